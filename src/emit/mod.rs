@@ -1,0 +1,3 @@
+//! Writers: from the IR to a drop-in shader.
+
+pub mod spirv;
