@@ -6,6 +6,7 @@ pub mod emit;
 pub mod front;
 pub mod ir;
 pub mod pipeline;
+pub mod rules;
 pub mod target;
 pub mod verify;
 

@@ -1,12 +1,89 @@
-//! The e-graph.
+//! Searches for a cheaper function: load its arithmetic into an e-graph, saturate it with rules,
+//! extract by a target's cost, and place the result back among the function's effects.
 
-/// What the cost model expects the driver to make of a shader.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Estimate {
-    /// Machine instructions, without the driver's prologue.
-    pub instructions: u32,
-    /// The most vector registers in use at once.
-    pub registers: u32,
-    /// Loops.
-    pub loops: u32,
+mod bounds;
+mod cost;
+mod driver;
+mod estimate;
+mod extract;
+mod facts;
+mod graph;
+mod language;
+mod levels;
+mod load;
+mod matcher;
+mod place;
+mod saturate;
+mod snapshot;
+
+pub use bounds::Bounds;
+pub use cost::{Cost, CostModel, Effect, ScalarOperand, ScalarOperation};
+pub use estimate::{Estimate, estimate};
+pub use facts::Facts;
+pub use matcher::Matcher;
+
+use crate::ir::cfg::Cfg;
+use crate::ir::{Flags, FloatMode, Function, Inst, Module, Stage, pass};
+
+/// The arithmetic that a search may change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// That which is flagged as the position's. Nothing else has any influence.
+    Position,
+    /// All other. It may reuse the position's values.
+    Rest,
+}
+
+impl Scope {
+    fn sees(self, inst: &Inst) -> bool {
+        self == Self::Rest || inst.flags.has(Flags::POSITION)
+    }
+
+    fn changes(self, inst: &Inst) -> bool {
+        inst.flags.has(Flags::POSITION) == (self == Self::Position)
+    }
+}
+
+/// Limits on one search. They count nodes and steps, so that results never depend on load.
+#[derive(Debug, Clone, Copy)]
+pub struct Budget {
+    /// The most rounds of matching with the expanding rules.
+    pub rounds: usize,
+    /// The e-graph may grow to this many times its first size, plus `spare_nodes`.
+    pub growth: usize,
+    /// Room for small shaders.
+    pub spare_nodes: usize,
+    /// The extractor's steps for each alternative that it has.
+    pub steps_per_option: usize,
+}
+
+/// What stays the same across the searches on one entry point.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    /// The entry point's control flow, which no search changes.
+    pub cfg: &'a Cfg,
+    /// Its stage.
+    pub stage: Stage,
+    /// How far float results may change.
+    pub float: FloatMode,
+    /// The rules.
+    pub matcher: &'a Matcher<'a>,
+    /// The target's costs.
+    pub model: &'a dyn CostModel,
+}
+
+/// An equivalent function that is no dearer by the extractor's count.
+pub fn search(
+    module: &mut Module,
+    function: &Function,
+    setting: Setting,
+    scope: Scope,
+    budget: Budget,
+) -> Function {
+    let (mut graph, input) = load::load(module, function, setting, scope);
+    saturate::saturate(&mut graph, setting, budget);
+    let dag = extract::extract(&graph, &input, setting.model, budget);
+    let mut result = place::place(module, function, setting.cfg, scope, &graph, &dag);
+    pass::remove_dead(module, &mut result);
+    result
 }

@@ -201,6 +201,7 @@ pub enum Stage {
     /// Tessellation control.
     TessControl,
     /// Tessellation evaluation.
+    #[serde(rename = "tess_eval")]
     TessEvaluation,
     /// Geometry.
     Geometry,

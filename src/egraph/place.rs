@@ -1,0 +1,217 @@
+//! Puts the chosen arithmetic back among the function's fixed instructions.
+//!
+//! A value goes in the last block that comes before all its uses, so into the only arm that needs
+//! it, and then up out of as many loops as its operands allow. Within a block the source's order is
+//! kept, as it is the best guess at low register pressure.
+
+use super::Scope;
+use super::extract::Dag;
+use super::graph::Graph;
+use super::language::Head;
+use super::load::fixed_uses;
+use crate::ir::cfg::Cfg;
+use crate::ir::{BlockId, Flags, Function, Inst, IntrinsicKind, Meta, Module, Op, Value};
+
+struct Placer<'a> {
+    module: &'a mut Module,
+    function: Function,
+    graph: &'a Graph,
+    dag: &'a Dag,
+    scope: Scope,
+    blocks: Vec<Option<BlockId>>,
+    values: Vec<Option<Value>>,
+    /// The notes of the instruction that each node replaces.
+    notes: Vec<Option<Meta>>,
+}
+
+/// `function`, with the arithmetic in `scope` replaced by `dag`.
+pub fn place(
+    module: &mut Module,
+    function: &Function,
+    cfg: &Cfg,
+    scope: Scope,
+    graph: &Graph,
+    dag: &Dag,
+) -> Function {
+    let replaced: Vec<bool> = function
+        .insts
+        .iter()
+        .map(|inst| module.is_movable(function, inst) && scope.changes(inst))
+        .collect();
+    let blocks = choose_blocks(module, function, cfg, dag, &replaced);
+    let mut residents = vec![Vec::new(); function.blocks.len()];
+    for (node, block) in (0..).zip(&blocks) {
+        block.iter().for_each(|block| residents[block.index()].push(node));
+    }
+    let mut notes = vec![None; dag.nodes.len()];
+    for value in
+        cfg.reachable().flat_map(|id| &function[id].insts).filter(|value| replaced[value.index()])
+    {
+        if let Some(&node) = dag.values.get(value) {
+            let meta = notes[node as usize].get_or_insert(function[*value].meta);
+            meta.name = if meta.name == 0 { function[*value].meta.name } else { meta.name };
+        }
+    }
+    let values = vec![None; dag.nodes.len()];
+    let mut placer =
+        Placer { module, function: function.clone(), graph, dag, scope, blocks, values, notes };
+    for id in cfg.reachable() {
+        let mut location = 0;
+        for value in std::mem::take(&mut placer.function[id].insts) {
+            location = function[value].meta.location;
+            if replaced[value.index()] {
+                if let Some(&node) =
+                    dag.values.get(&value).filter(|&&node| placer.blocks[node as usize] == Some(id))
+                {
+                    placer.write(node, id, location);
+                }
+                continue;
+            }
+            for (index, &arg) in
+                function[value].args.iter().enumerate().filter(|(_, arg)| replaced[arg.index()])
+            {
+                placer.function[value].args[index] = match placer.module.is_debug(&function[value])
+                {
+                    true => placer.for_debugger(arg, id, cfg),
+                    false => placer.write(dag.values[&arg], id, location),
+                };
+            }
+            placer.function[id].insts.push(value);
+        }
+        residents[id.index()].iter().for_each(|&node| _ = placer.write(node, id, location));
+        let mut exit = std::mem::take(&mut placer.function[id].exit);
+        exit.uses_mut()
+            .filter(|arg| replaced[arg.index()])
+            .for_each(|arg| *arg = placer.write(dag.values[arg], id, location));
+        placer.function[id].exit = exit;
+    }
+    placer.function
+}
+
+/// The block of each node that is needed and is arithmetic.
+fn choose_blocks(
+    module: &Module,
+    function: &Function,
+    cfg: &Cfg,
+    dag: &Dag,
+    replaced: &[bool],
+) -> Vec<Option<BlockId>> {
+    let homes = function.homes();
+    let mut earliest: Vec<BlockId> = Vec::with_capacity(dag.nodes.len());
+    for node in &dag.nodes {
+        let operands = node.args.iter().map(|&arg| earliest[arg as usize]);
+        let home = if let Head::Leaf(value) = node.head {
+            homes[value.index()]
+        } else {
+            operands.max_by_key(|&block| cfg.rank(block))
+        };
+        earliest.push(home.unwrap_or(Function::ENTRY));
+    }
+    let mut blocks: Vec<Option<BlockId>> = vec![None; dag.nodes.len()];
+    let use_in = |known: &mut Option<BlockId>, block| {
+        *known = Some(known.map_or(block, |known| cfg.common_dominator(known, block)))
+    };
+    fixed_uses(module, function, cfg, |value, block, user| {
+        if replaced[value.index()] {
+            // A derivative reads its operand in neighbours that may have left at a branch in between.
+            let intrinsic = user.and_then(|user| module.intrinsic(function[user].op));
+            let reads_neighbours = intrinsic.is_some_and(|i| {
+                matches!(i.kind, IntrinsicKind::Texture | IntrinsicKind::Derivative)
+            });
+            use_in(
+                &mut blocks[dag.values[&value] as usize],
+                homes[value.index()].filter(|_| reads_neighbours).unwrap_or(block),
+            );
+        }
+    });
+    let mut origins: Vec<Option<BlockId>> = vec![None; dag.nodes.len()];
+    for (value, &node) in dag.values.iter().filter(|(value, _)| replaced[value.index()]) {
+        use_in(&mut origins[node as usize], homes[value.index()].expect("placed"));
+    }
+    let keep = std::env::var("KEEP").is_ok();
+    let hoist = std::env::var("NOHOIST").is_err();
+    for (index, node) in dag.nodes.iter().enumerate().rev() {
+        let Some(mut block) = blocks[index].take().filter(|_| !node.args.is_empty()) else {
+            continue;
+        };
+        if keep
+            && let Some(origin) = origins[index]
+            && cfg.dominates(origin, block)
+            && cfg.dominates(earliest[index], origin)
+        {
+            block = origin
+        }
+        let mut best = block;
+        while hoist && block != earliest[index] && cfg.loop_depth(best) > 0 {
+            block = cfg.parent(block);
+            best = if cfg.loop_depth(block) < cfg.loop_depth(best) { block } else { best };
+        }
+        blocks[index] = Some(best);
+        node.args.iter().for_each(|&arg| use_in(&mut blocks[arg as usize], best));
+    }
+    blocks
+}
+
+impl Placer<'_> {
+    /// The value of a node, which is appended to `block`, after its operands, unless it is there already.
+    fn write(&mut self, root: u32, block: BlockId, location: u32) -> Value {
+        let mut pending = smallvec::SmallVec::<[u32; 16]>::from_slice(&[root]);
+        while let Some(&index) = pending.last() {
+            let node = &self.dag.nodes[index as usize];
+            if let Some(&missing) =
+                node.args.iter().find(|&&arg| self.values[arg as usize].is_none())
+            {
+                pending.push(missing);
+                continue;
+            }
+            pending.pop();
+            if self.values[index as usize].is_none() {
+                self.values[index as usize] =
+                    Some(self.instruction(index as usize, block, location));
+            }
+        }
+        self.values[root as usize].expect("just written")
+    }
+
+    fn instruction(&mut self, index: usize, block: BlockId, location: u32) -> Value {
+        let node = &self.dag.nodes[index];
+        let op = match node.head {
+            Head::Leaf(value) => return value,
+            Head::Const(constant) => {
+                return self
+                    .module
+                    .constant_value(&mut self.function, self.graph.constant_at(constant).clone());
+            }
+            Head::Math(op) => Op::Math(op),
+            Head::Swizzle(swizzle) => Op::Swizzle(swizzle),
+            Head::Construct => Op::Construct,
+            Head::Approx(_) => unreachable!("a stand-in is chosen as itself"),
+        };
+        let args: crate::ir::Args =
+            node.args.iter().filter_map(|&arg| self.values[arg as usize]).collect();
+        let mut flags = node.flags;
+        // Moving lanes has the precision of what is moved.
+        let precisions =
+            args.iter().map(|&arg| &self.function[arg]).filter(|arg| !arg.op.is_floating());
+        if !matches!(op, Op::Math(_))
+            && precisions.map(|arg| arg.flags.has(Flags::MEDIUMP)).min() == Some(true)
+        {
+            flags |= Flags::MEDIUMP;
+        }
+        if self.scope == Scope::Position {
+            flags |= Flags::POSITION;
+        }
+        let meta = self.notes[index].unwrap_or(Meta { location, ..Meta::default() });
+        self.function.append(block, Inst { op, ty: node.ty.into(), args, flags, meta })
+    }
+
+    /// What a debugger is told of a value: itself if it has been computed here, or else nothing.
+    fn for_debugger(&mut self, value: Value, block: BlockId, cfg: &Cfg) -> Value {
+        let available = self.dag.values.get(&value).and_then(|&node| {
+            self.values[node as usize].filter(|_| {
+                self.blocks[node as usize].is_some_and(|home| cfg.dominates(home, block))
+            })
+        });
+        available.unwrap_or_else(|| self.function.leaf(Op::Undef, self.function[value].ty))
+    }
+}

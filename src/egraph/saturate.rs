@@ -1,0 +1,214 @@
+//! Grows the e-graph: the shrinking rules until they are done, then all rules under a hard cap.
+
+use egg::{Id, Language};
+use rustc_hash::FxHashSet;
+
+use super::facts::Facts;
+use super::graph::Graph;
+use super::language::{Head, Node};
+use super::levels::{self, Relevel};
+use super::matcher::Match;
+use super::snapshot::Snapshot;
+use super::{Budget, Setting};
+use crate::ir::{Constant, Flags, FloatMode, Math, Numeric, Scalar};
+use crate::rules::{Builder, Literal, Rule};
+
+/// The most rounds of the shrinking rules alone.
+const SHRINKING_ROUNDS: usize = 3;
+/// Inexact rules are tested for overflow on operands up to 2 to this power, and down to its inverse.
+const TESTED_EXPONENT: i32 = 30;
+/// A product of this many such operands is still finite.
+const SAFE_DEGREE: f32 = 4.0;
+/// What `mediump` and `f16` can surely hold.
+const HALF_RANGE: f64 = 16384.0;
+
+enum Task {
+    Rule(Match),
+    /// Makes a node again, as more is known of its operands.
+    Remake(Id, Node),
+    Relevel(Relevel),
+}
+
+#[derive(Default)]
+struct Done {
+    matches: FxHashSet<Match>,
+    remade: FxHashSet<Node>,
+    releveled: FxHashSet<Relevel>,
+}
+
+pub fn saturate(graph: &mut Graph, setting: Setting, budget: Budget) {
+    let cap = graph.size() * budget.growth + budget.spare_nodes;
+    let mut done = Done::default();
+    for (expanding, rounds) in [(false, SHRINKING_ROUNDS), (true, budget.rounds)] {
+        for _ in 0..rounds {
+            let tasks = find_tasks(graph, setting, expanding, &mut done);
+            if tasks.is_empty() || graph.size() >= cap {
+                break;
+            }
+            for (_, task) in tasks {
+                match task {
+                    _ if graph.size() >= cap => break,
+                    Task::Rule(found) => apply(graph, setting.matcher.rule(found.rule), &found),
+                    Task::Remake(class, node) => remake(graph, class, &node, setting.float),
+                    Task::Relevel(change) => change.apply(graph),
+                }
+            }
+            graph.egraph.rebuild();
+        }
+    }
+}
+
+/// What has not been done yet, with its priority, most urgent first.
+fn find_tasks(
+    graph: &Graph,
+    setting: Setting,
+    expanding: bool,
+    done: &mut Done,
+) -> Vec<(isize, Task)> {
+    let (snapshot, matcher) = (Snapshot::new(graph), setting.matcher);
+    let (mut tasks, mut found, mut registers) = (Vec::new(), Vec::new(), Vec::new());
+    for &class in &snapshot.classes {
+        let relaxed = setting.float == FloatMode::Relaxed && !snapshot.facts(class).strict;
+        let wanted = |rule| {
+            (expanding || matcher.priority(rule) < 0) && (relaxed || matcher.rule(rule).exact)
+        };
+        for node in snapshot.nodes(class) {
+            matcher.find(&snapshot, class, node, wanted, &mut registers, &mut found);
+            let fresh = found
+                .drain(..)
+                .filter(|found| (relaxed || found.direct) && done.matches.insert(*found));
+            tasks.extend(fresh.map(|found| (matcher.priority(found.rule), Task::Rule(found))));
+            if is_stale(&snapshot, node) && done.remade.insert(*node) {
+                tasks.push((isize::MIN, Task::Remake(class, *node)));
+            }
+            if expanding {
+                levels::find(&snapshot, class, node, relaxed, |change| {
+                    tasks.extend(
+                        done.releveled.insert(change.clone()).then_some((0, Task::Relevel(change))),
+                    );
+                });
+            }
+        }
+    }
+    tasks.sort_by_key(|&(priority, _)| priority);
+    tasks
+}
+
+/// Whether unions have left a node in a form that the constructors would not give it.
+fn is_stale(snapshot: &Snapshot, node: &Node) -> bool {
+    let is_constant = |&child: &Id| snapshot.facts(child).constant.is_some();
+    match node.head {
+        Head::Leaf(_) | Head::Const(_) | Head::Approx(_) => false,
+        _ if node.children().iter().all(is_constant) => true,
+        Head::Math(op) => op.is_commutative() && snapshot.graph.egraph.lookup(*node).is_none(),
+        Head::Swizzle(_) | Head::Construct => false,
+    }
+}
+
+fn remake(graph: &mut Graph, class: Id, node: &Node, float: FloatMode) {
+    if let Some(exact) = graph.remake(node, FloatMode::Strict) {
+        graph.egraph.union(class, exact);
+    }
+    if let Some(relaxed) = graph.remake(node, float) {
+        graph.approximate(class, relaxed);
+    }
+}
+
+fn apply(graph: &mut Graph, rule: &Rule, found: &Match) {
+    let left = *graph.facts(found.class);
+    let bindings = &found.bindings[..rule.variables.len()];
+    let mut right =
+        RightSide { graph, bindings, flags: found.flags, exact: rule.exact, made: Vec::new() };
+    if !rule.exact
+        && rule.right.size() > 0
+        && bindings.iter().any(|&class| is_extreme(right.graph, class))
+    {
+        return;
+    }
+    let Some(result) = rule.right.build(&mut right, left.ty) else { return };
+    let safe = rule.exact || right.stays_in_range(&left, result);
+    let Some(result) = graph.widen(result, left.ty).filter(|_| safe) else { return };
+    if rule.exact && found.direct {
+        graph.egraph.union(found.class, result);
+    } else if keeps_landmarks(&left, graph.facts(result)) {
+        graph.approximate(found.class, result);
+    }
+}
+
+/// Whether a class is a constant outside the range that inexact rules are tested on.
+fn is_extreme(graph: &Graph, class: Id) -> bool {
+    let tested = 2f64.powi(-TESTED_EXPONENT)..=2f64.powi(TESTED_EXPONENT);
+    graph.constant_of(class).is_some_and(|Constant { ty, lanes }| {
+        let mut sizes = lanes.iter().map(|&bits| ty.scalar.decode(bits).abs());
+        ty.scalar.is_float() && sizes.any(|size| size != 0.0 && !tested.contains(&size))
+    })
+}
+
+/// Whether a stand-in provably stays on the same side of -1, 0 and 1 as the value does. Square roots
+/// and the like rely on that, and so do the rules that dropped a clamp.
+fn keeps_landmarks(value: &Facts, stand_in: &Facts) -> bool {
+    let (old, new) = (value.bounds, stand_in.bounds);
+    [-1.0, 0.0, 1.0]
+        .into_iter()
+        .all(|mark| (old.low < mark || new.low >= mark) && (old.high > mark || new.high <= mark))
+}
+
+/// Builds a rule's right side in the graph.
+struct RightSide<'a> {
+    graph: &'a mut Graph,
+    bindings: &'a [Id],
+    flags: Flags,
+    exact: bool,
+    /// Each value that is computed, as a class and the power that it is raised to.
+    made: Vec<(Id, i32)>,
+}
+
+impl RightSide<'_> {
+    /// Whether no new intermediate value can overflow or vanish much sooner than the old ones.
+    fn stays_in_range(&self, left: &Facts, result: Id) -> bool {
+        let known = self.bindings.iter().map(|&class| self.graph.facts(class).degree.abs());
+        let limit = known.fold(SAFE_DEGREE.max(left.degree.abs()), f32::max);
+        let is_half = self.flags.has(Flags::MEDIUMP) || left.ty.scalar == Scalar::F16;
+        self.made.iter().filter(|&&made| made != (result, 1)).all(|&(class, power)| {
+            let facts = self.graph.facts(class);
+            facts.degree.abs() * power as f32 <= limit
+                && (!is_half || facts.bounds.magnitude().powi(power) <= HALF_RANGE)
+        })
+    }
+}
+
+impl Builder for RightSide<'_> {
+    type Value = Id;
+
+    fn ty(&self, &class: &Id) -> Numeric {
+        self.graph.ty(class)
+    }
+
+    fn variable(&mut self, index: usize) -> Id {
+        self.bindings[index]
+    }
+
+    fn literal(&mut self, literal: Literal, ty: Scalar) -> Id {
+        self.graph.constant(Constant::splat(ty, ty.encode(literal.value)))
+    }
+
+    fn apply(&mut self, op: Math, ty: Numeric, operands: &[Id]) -> Option<Id> {
+        let float = if self.exact { FloatMode::Strict } else { FloatMode::Relaxed };
+        let class = self.graph.math(op, ty, self.flags, operands, float);
+        match op {
+            Math::Neg => {}
+            Math::Normalize | Math::Length => self.made.push((operands[0], 2)),
+            _ => self.made.push((class, 1)),
+        }
+        Some(class)
+    }
+
+    fn part(&mut self, whole: Id, index: usize) -> Id {
+        let part = self.graph.ty(whole).part();
+        self.graph.pick(whole, part, |lane| index * part.lanes() + lane)
+    }
+
+    fn vector(&mut self, lanes: &[Id]) -> Id {
+        self.graph.construct(Numeric::vector(self.graph.ty(lanes[0]).scalar, lanes.len()), lanes)
+    }
+}
