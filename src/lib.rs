@@ -1,6 +1,7 @@
 //! An e-graph superoptimizer for GPU shaders.
 #![warn(missing_docs)]
 
+pub mod batch;
 pub mod egraph;
 pub mod emit;
 pub mod front;
