@@ -2,11 +2,13 @@
 #![warn(missing_docs)]
 
 pub mod batch;
+pub mod cli;
 pub mod egraph;
 pub mod emit;
 pub mod front;
 pub mod ir;
 pub mod pipeline;
+pub mod report;
 pub mod target;
 pub mod verify;
 

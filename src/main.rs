@@ -1,3 +1,5 @@
 //! The `eggshade` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    eggshade::cli::main()
+}
