@@ -26,8 +26,8 @@ pub use module::{
     IntrinsicId, IntrinsicKind, Location, Module, Notes, Path, Piece, Stage, Variable,
 };
 pub use types::{Kind, Numeric, Scalar, Space, Type, TypeDef, TypeId, Types};
-pub(crate) use validate::is_well_typed;
 pub use validate::validate;
+pub(crate) use validate::{call_depth, is_well_typed};
 
 /// Something valid that the IR or a pass cannot handle. The shader is copied, with this reason.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::cfg::Cfg;
-use super::{BlockId, ExitKind, Function, Inst, Module, Op, Scalar, Type, TypeDef, Value};
+use super::{BlockId, ExitKind, Function, Inst, Module, Op, Scalar, Type, TypeDef, Value, graph};
 
 /// What is wrong with a function, if anything.
 pub fn validate(module: &Module, function: &Function) -> Result<(), String> {
@@ -39,6 +39,21 @@ pub fn validate(module: &Module, function: &Function) -> Result<(), String> {
         check_exit(function, &cfg, id)?;
     }
     Ok(())
+}
+
+/// How many functions the longest chain of calls has, or `None` if a function calls itself.
+pub(crate) fn call_depth(module: &Module) -> Option<usize> {
+    let callees: graph::Adjacency =
+        module.functions.iter().map(|f| f.callees().map(|id| id.0).collect()).collect();
+    let mut depths: Vec<Option<usize>> = vec![None; callees.len()];
+    for function in
+        graph::postorder(callees.len(), 0..callees.len() as u32, |f| &callees[f as usize])
+    {
+        let deepest = (callees[function as usize].iter())
+            .try_fold(0, |deepest, &callee| Some(depths[callee as usize]?.max(deepest)))?;
+        depths[function as usize] = Some(deepest + 1);
+    }
+    Some(depths.into_iter().flatten().max().unwrap_or(0))
 }
 
 fn types_of<'a>(function: &'a Function, values: &'a [Value]) -> impl Iterator<Item = Type> + 'a {

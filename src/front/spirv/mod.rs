@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::ReadError;
 use crate::ir::spirv::{FunctionSource, HEADER_WORDS, Instruction, Source, instructions};
-use crate::ir::{self, FunctionId, Module, Op, Type, Unsupported, graph};
+use crate::ir::{self, FunctionId, Module, Op, Type, Unsupported};
 use annotations::Annotations;
 use binary::Fields;
 use body::Body;
@@ -128,21 +128,9 @@ impl<'a> Reader<'a> {
 }
 
 fn check_calls(module: &Module) -> Result<()> {
-    let callees: graph::Adjacency =
-        module.functions.iter().map(|f| f.callees().map(|id| id.0).collect()).collect();
-    let mut depths: Vec<Option<usize>> = vec![None; callees.len()];
-    for function in
-        graph::postorder(callees.len(), 0..callees.len() as u32, |f| &callees[f as usize])
-    {
-        let deepest = (callees[function as usize].iter())
-            .try_fold(0, |deepest, &callee| Some(depths[callee as usize]?.max(deepest)));
-        match deepest {
-            None => return Err(ReadError::Invalid("a function calls itself".into())),
-            Some(MAX_CALL_DEPTH..) => {
-                return unsupported(format!("calls nest deeper than {MAX_CALL_DEPTH}"));
-            }
-            Some(depth) => depths[function as usize] = Some(depth + 1),
-        }
+    match ir::call_depth(module) {
+        None => Err(ReadError::Invalid("a function calls itself".into())),
+        Some(..=MAX_CALL_DEPTH) => Ok(()),
+        Some(_) => unsupported(format!("calls nest deeper than {MAX_CALL_DEPTH}")),
     }
-    Ok(())
 }
