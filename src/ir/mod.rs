@@ -12,6 +12,7 @@ mod math;
 mod module;
 pub mod pass;
 pub mod spirv;
+pub mod text;
 mod types;
 mod validate;
 pub mod value;
