@@ -12,6 +12,9 @@ use crate::ir::{
     Scalar, Structure, Type, Unsupported, Value,
 };
 
+/// How many selections deep the tails may nest. A long run of guards breaks out of a switch instead.
+const MAX_TAIL_DEPTH: usize = 64;
+
 /// A copy of `callee` with at most one return.
 pub fn with_single_return(
     module: &mut Module,
@@ -53,45 +56,40 @@ fn landing(function: &mut Function) -> BlockId {
 /// Tries to turn every return into a jump to the merge block of the selection around it.
 fn nest_tails(function: &mut Function, cfg: &Cfg, end: BlockId) -> bool {
     let mut returns_before = vec![0];
-    let mut entries: FxHashMap<BlockId, Vec<BlockId>> = FxHashMap::default();
     for &id in &cfg.order {
         let returns = usize::from(function[id].exit.kind == ExitKind::Return);
         returns_before.push(returns_before[returns_before.len() - 1] + returns);
-        function[id]
-            .exit
-            .edges
-            .iter()
-            .for_each(|edge| entries.entry(edge.to).or_default().push(id));
     }
-    let mut pending = vec![(Function::ENTRY, end)];
-    while let Some((id, out)) = pending.pop() {
+    let mut seen = vec![false; function.blocks.len()];
+    let mut pending = vec![(Function::ENTRY, end, 0)];
+    while let Some((id, out, depth)) = pending.pop() {
+        // What two arms lead to, merge block or not, cannot move into either.
+        if std::mem::replace(&mut seen[id.index()], true) || depth > MAX_TAIL_DEPTH {
+            return false;
+        }
         let Block { structure, exit, .. } = function[id].clone();
         let Some(Structure { merge, continuing, control }) = structure else {
             match exit.kind {
                 ExitKind::Return => {
                     function[id].exit = Exit::jump(out, exit.operand.into_iter().collect())
                 }
-                ExitKind::Jump => pending.push((exit.edges[0].to, out)),
+                ExitKind::Jump => pending.push((exit.edges[0].to, out, depth)),
                 _ if exit.edges.is_empty() => {}
                 _ => return false,
             }
             continue;
         };
         if returns_before[cfg.rank(merge) as usize] == returns_before[cfg.rank(id) as usize] {
-            pending.push((merge, out));
+            pending.push((merge, out, depth));
             continue;
         }
-        let two_arms = exit.kind == ExitKind::Branch && exit.edges[0].to != exit.edges[1].to;
-        if continuing.is_some()
-            || !two_arms
-            || entries.get(&merge).is_some_and(|from| from.len() > 1)
-        {
+        if continuing.is_some() || exit.kind != ExitKind::Branch {
             return false;
         }
         let join = landing(function);
         function[join].exit = Exit::jump(out, function[join].params.as_slice().into());
         function[id].structure = Some(Structure { merge: join, continuing, control });
-        pending.extend(exit.edges.iter().map(|edge| (edge.to, join)));
+        pending.extend(exit.edges.iter().map(|edge| (edge.to, join, depth + 1)));
     }
     true
 }
@@ -163,6 +161,11 @@ fn add_test(
         }
     }
     let operand = Some(function.add_param(test, Scalar::BOOL.into()));
+    if !cfg.is_reachable(merge) {
+        // Only returns lead here.
+        function[test].exit.kind = ExitKind::Jump;
+        return (test, merge, result);
+    }
     let params = function[merge].params.clone();
     let passed_on =
         params.iter().map(|&param| function.add_param(test, function[param].ty)).collect();
