@@ -51,7 +51,6 @@ pub fn inline_all(module: &mut Module, entry: FunctionId) -> Result<Function, Un
             value
         });
         join_straight_lines(&mut function);
-        check_structure(&function)?;
     }
     Ok(function)
 }
@@ -167,26 +166,22 @@ fn join_straight_lines(function: &mut Function) {
     crate::ir::cfg::clear_unreachable(function);
 }
 
-fn check_structure(function: &Function) -> Result<(), Unsupported> {
-    let cfg = Cfg::new(function);
+/// Refuses what SPIR-V forbids, and inlining or the emptying of dead blocks may have made.
+pub fn check_structure(function: &Function, cfg: &Cfg) -> Result<(), Unsupported> {
     if cfg.nesting > MAX_NESTING {
         return Err(Unsupported(format!(
             "control flow nests deeper than {MAX_NESTING} after inlining"
         )));
     }
-    // Every path from a continue target must reach the back edge.
+    // Every path from a continue target must reach the back edge, even from a dead merge block.
     for &header in &cfg.order {
         if let Some(Structure { merge, continuing: Some(continuing), .. }) =
             function[header].structure
         {
             let latch = &cfg.order
                 [cfg.rank(continuing) as usize..cfg.rank(merge).max(cfg.rank(continuing)) as usize];
-            let ends =
-                |&block: &BlockId| cfg.is_reachable(block) && function[block].exit.edges.is_empty();
-            if continuing != header && latch.iter().any(ends) {
-                return Err(Unsupported(
-                    "a function that discards is called from a loop's increment".into(),
-                ));
+            if latch.iter().any(|&block| function[block].exit.edges.is_empty()) {
+                return Err(Unsupported("a loop's increment has a discard or a dead end".into()));
             }
         }
     }

@@ -20,6 +20,7 @@ use super::{Entry, Function, Module, Unsupported};
 pub fn prepare(module: &mut Module, entry: &Entry) -> Result<(Function, Cfg), Unsupported> {
     let mut function = inline::inline_all(module, entry.function)?;
     let cfg = Cfg::new(&function);
+    inline::check_structure(&function, &cfg)?;
     promote::promote_variables(module, &mut function, &cfg, entry.stage);
     number_values(module, &mut function, &cfg);
     remove_dead(module, &mut function);
