@@ -226,6 +226,13 @@ pub enum Stage {
     Callable,
 }
 
+impl Stage {
+    /// Whether several invocations read and write the same outputs.
+    pub fn shares_outputs(self) -> bool {
+        matches!(self, Self::TessControl | Self::Task | Self::Mesh)
+    }
+}
+
 /// An entry point.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Entry {

@@ -26,7 +26,7 @@ pub fn base(key: u64, space: Space, read_only: bool, stage: Stage) -> u64 {
     let visibility = match space {
         _ if read_only => READ_ONLY,
         Space::Function | Space::Private => PRIVATE,
-        Space::Output if !matches!(stage, Stage::TessControl | Stage::Mesh) => OUTPUT,
+        Space::Output if !stage.shares_outputs() => OUTPUT,
         _ => SHARED,
     };
     visibility << 62 | region(key)

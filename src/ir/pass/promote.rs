@@ -81,8 +81,7 @@ impl Promoter<'_> {
         for (index, inst) in self.function.insts.iter().enumerate() {
             let variable = self.module.variable(inst.op);
             let Some((space, ty)) = self.module.types.pointer(inst.ty) else { continue };
-            let is_output =
-                space == Space::Output && !matches!(stage, Stage::TessControl | Stage::Mesh);
+            let is_output = space == Space::Output && !stage.shares_outputs();
             let own = variable.is_some_and(|variable| {
                 !variable.storage_only && (space == Space::Private || is_output)
             });
