@@ -1,6 +1,9 @@
 //! Runs modules on the interpreter, for the tests of the IR.
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod programs;
+pub mod structure;
+
 use eggshade::ir::interpret::{End, Observation, Place, Program, Run, World};
 use eggshade::ir::{Entry, Function, Module, Scalar, mix, text, validate};
 
@@ -64,7 +67,8 @@ pub fn prepared(module: &Module) -> Result<Module, eggshade::ir::Unsupported> {
     let mut result = module.clone();
     for entry in &module.entries {
         let (function, _) = eggshade::ir::pass::prepare(&mut result, entry)?;
-        if let Err(cause) = validate(&result, &function) {
+        if let Err(cause) = validate(&result, &function).and_then(|()| structure::check(&function))
+        {
             panic!("{cause}\n{}{}", text::print(module), text::print_function(&result, &function));
         }
         result.functions[entry.function.index()] = function;
