@@ -122,7 +122,7 @@ fn integer(op: Math, ty: Scalar, args: &[u64]) -> u64 {
         Div => (number(0) / number(1)) as u64,
         Rem => (number(0) % number(1)) as u64,
         Mod => ((number(0) % number(1) + number(1)) % number(1)) as u64,
-        Abs => number(0).abs() as u64,
+        Abs => number(0).unsigned_abs() as u64,
         Sign => number(0).signum() as u64,
         Min => number(0).min(number(1)) as u64,
         Max => number(0).max(number(1)) as u64,
