@@ -2,11 +2,16 @@
 
 mod ir_support;
 
+use std::fs;
+use std::path::Path;
+
+use eggshade::front::{ReadError, spirv};
 use eggshade::ir::text::{self, print, print_function};
 use eggshade::ir::{Constant, Exit, ExitKind, Function, Module, Numeric, Scalar};
-use ir_support::{assert_same_runs, effects, parse, prepared};
+use ir_support::{assert_same_runs, effects, parse, prepared, programs};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use walkdir::WalkDir;
 
 /// Every form of the text, as the printer writes it.
 const EVERYTHING: &str = r#"type $0 = opaque
@@ -118,6 +123,35 @@ fn the_example_in_the_reference_runs() {
     assert_eq!(effects(&module, &inputs), ["brightness[0] = 5.0"]);
     assert_eq!(effects(&module, &lights), ["discard = 0"]);
     assert_round_trip(&module);
+}
+
+#[test]
+fn real_modules_go_round_before_and_after_they_are_prepared() {
+    for folder in ["corpus/spirv", "tests/fixtures/spirv"] {
+        let files = WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
+        let paths = files.sort_by_file_name().into_iter().map(|file| file.unwrap().into_path());
+        let mut finished = 0;
+        for path in paths.filter(|path| path.extension().is_some_and(|end| end == "spv")) {
+            println!("{}", path.display());
+            let module = match spirv::read(&fs::read(&path).unwrap()) {
+                Err(ReadError::Unsupported(_)) => continue,
+                read => read.unwrap().0,
+            };
+            for form in prepared(&module).iter().chain([&module]) {
+                finished += assert_round_trip(form);
+            }
+        }
+        assert!(finished > 0, "nothing in {folder} ran");
+    }
+}
+
+#[test]
+fn random_programs_go_round_before_and_after_they_are_prepared() {
+    for module in (0..20).map(|seed| parse(&programs::generate(seed))) {
+        for form in prepared(&module).iter().chain([&module]) {
+            assert_round_trip(form);
+        }
+    }
 }
 
 #[test]
