@@ -129,20 +129,19 @@ fn choose_blocks(
         use_in(&mut origins[node as usize], homes[value.index()].expect("placed"));
     }
     let keep = std::env::var("KEEP").is_ok();
-    let hoist = std::env::var("NOHOIST").is_err();
     for (index, node) in dag.nodes.iter().enumerate().rev() {
         let Some(mut block) = blocks[index].take().filter(|_| !node.args.is_empty()) else {
             continue;
         };
-        if keep
-            && let Some(origin) = origins[index]
+        if let Some(origin) = origins[index]
+            && (keep || cfg.construct_depth(block) <= cfg.construct_depth(origin))
             && cfg.dominates(origin, block)
             && cfg.dominates(earliest[index], origin)
         {
             block = origin
         }
         let mut best = block;
-        while hoist && block != earliest[index] && cfg.loop_depth(best) > 0 {
+        while block != earliest[index] && cfg.loop_depth(best) > 0 {
             block = cfg.parent(block);
             best = if cfg.loop_depth(block) < cfg.loop_depth(best) { block } else { best };
         }

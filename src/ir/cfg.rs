@@ -15,6 +15,7 @@ pub struct Cfg {
     pub dominators: Dominators,
     rank: Vec<u32>,
     successors: Adjacency,
+    construct_depths: Vec<usize>,
     loop_depths: Vec<u8>,
     loops: Vec<Option<BlockId>>,
     breakables: Vec<Option<BlockId>>,
@@ -42,6 +43,7 @@ impl Cfg {
             dominators: Dominators::new(&successors, 0),
             rank: vec![graph::NO_NODE; count],
             successors,
+            construct_depths: vec![0; count],
             loop_depths: vec![0; count],
             loops: vec![None; count],
             breakables: vec![None; count],
@@ -57,6 +59,7 @@ impl Cfg {
         for &block in &self.order {
             let at = block.index();
             while open.pop_if(|(_, merge)| self.rank[merge.index()] <= self.rank[at]).is_some() {}
+            self.construct_depths[at] = open.len();
             if let Some(&(header, _)) = open.last() {
                 self.loop_depths[at] = self.loop_depths[header.index()];
                 self.loops[at] = self.loops[header.index()];
@@ -108,6 +111,11 @@ impl Cfg {
             first = self.parent(first);
         }
         first
+    }
+
+    /// How many selections and loops are strictly around a block.
+    pub fn construct_depth(&self, block: BlockId) -> usize {
+        self.construct_depths[block.index()]
     }
 
     /// How many loops a block is in. A header is in its own.

@@ -100,6 +100,12 @@ fn improve(
         }
         let function = search(module, &current.function, setting, scope, plan.budget);
         let found = Candidate { estimate: estimate(module, &function, setting, scope), function };
+        if std::env::var("DBG").is_ok() {
+            eprintln!("{scope:?} {:?} -> {:?}", current.estimate, found.estimate);
+            if knob("DBG", 0) > 1 {
+                eprintln!("{}", crate::ir::text::print_function(module, &found.function));
+            }
+        }
         let gains = is_gain(current.estimate, found.estimate, setting);
         if gains || always && best.is_none() {
             best = Some(found);

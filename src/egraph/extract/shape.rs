@@ -143,8 +143,8 @@ impl<'a> Shapes<'a> {
             head => Some(head),
         };
         let mut operands = [UNKNOWN; 4];
-        for (profile, &arg) in operands.iter_mut().zip(args).filter(|_| head.is_some()) {
-            *profile = self.profile(arg);
+        for (profile, &arg) in operands.iter_mut().zip(args) {
+            *profile = if head.is_some() { self.profile(arg) } else { 0 };
         }
         let stored =
             stored && node.math() == Some(Math::Neg) && !self.snapshot.offers(args[0], Math::Mul);
