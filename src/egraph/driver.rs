@@ -1,6 +1,8 @@
 //! A small model of what any driver does to arithmetic: split it into scalars, fold constants, drop
 //! trivial operations, share equal ones, and fuse products into sums. None of that is our gain.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -81,9 +83,13 @@ impl ScalarNode {
 #[derive(Default)]
 pub struct ScalarCode {
     pub nodes: Vec<ScalarNode>,
-    known: FxHashMap<(Source, Scalar), Ref>,
+    /// Each operation and constant, and where it may be shared.
+    known: FxHashMap<(Source, Scalar), (Ref, Range<u32>)>,
     /// Whether the operations being added must not be fused.
     pub precise: bool,
+    /// The part of the dominator tree below the block being added. Drivers share an operation only
+    /// with one that dominates it.
+    pub region: Range<u32>,
 }
 
 impl ScalarCode {
@@ -103,8 +109,14 @@ impl ScalarCode {
 
     fn share(&mut self, source: Source, ty: Scalar, variance: Variance) -> Ref {
         let fresh = Ref(2 * self.nodes.len() as u32);
-        let found = *self.known.entry((source, ty)).or_insert(fresh);
-        if found == fresh { self.push(source, ty, variance) } else { found }
+        let (found, region) =
+            self.known.entry((source, ty)).or_insert((fresh, self.region.clone()));
+        if variance != Variance::Constant
+            && !(region.start <= self.region.start && self.region.end <= region.end)
+        {
+            (*found, *region) = (fresh, self.region.clone());
+        }
+        if *found == fresh { self.push(source, ty, variance) } else { *found }
     }
 
     fn operation(&mut self, op: Math, ty: Scalar, operand: Scalar, operands: &[Ref]) -> Ref {

@@ -1,5 +1,7 @@
 //! What a whole function costs once the driver has compiled it.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::cost::{Cost, Effect, frequency};
@@ -31,6 +33,8 @@ struct Estimator<'a> {
     lanes: Vec<SmallVec<[Ref; 4]>>,
     /// For each scalar, the loop depth of its deepest input.
     depths: Vec<u8>,
+    /// The runs of scalars that loops made, outer loops first.
+    loops: Vec<Range<usize>>,
     /// The scalars that leave the arithmetic, and how many scalars had been made by then.
     roots: Vec<(Ref, usize)>,
 }
@@ -45,12 +49,20 @@ pub fn estimate(module: &Module, function: &Function, setting: Setting, scope: S
         code: ScalarCode::default(),
         lanes: vec![SmallVec::new(); function.insts.len()],
         depths: Vec::new(),
+        loops: Vec::new(),
         roots: Vec::new(),
     };
     let mut fixed = model.effect(Effect::Prologue, stage);
-    let mut loops = 0;
+    let mut open_loops = Vec::new();
     for id in cfg.reachable() {
-        let block = &function[id];
+        let (block, start) = (&function[id], estimator.code.nodes.len());
+        estimator.code.region = cfg.dominators.subtree(id.0);
+        let is_header = cfg.innermost_loop(id) == Some(id);
+        open_loops.truncate(usize::from(cfg.loop_depth(id)) - usize::from(is_header));
+        if is_header {
+            open_loops.push(estimator.loops.len());
+            estimator.loops.push(start..start);
+        }
         for &value in block.params.iter().chain(&block.insts) {
             estimator.add(value, scope, cfg.loop_depth(id));
             fixed += effect_of(module, function, &function[value])
@@ -59,7 +71,9 @@ pub fn estimate(module: &Module, function: &Function, setting: Setting, scope: S
         block.exit.uses().for_each(|value| estimator.keep(value));
         fixed +=
             model.effect(Effect::Branch, stage) * block.exit.edges.len().saturating_sub(1) as u64;
-        loops += u32::from(cfg.innermost_loop(id) == Some(id));
+        open_loops
+            .iter()
+            .for_each(|&index| estimator.loops[index].end = estimator.code.nodes.len());
     }
     let roots: Vec<Ref> = estimator.roots.iter().map(|&(root, _)| root).collect();
     let costs = estimator.code.price(model, &roots);
@@ -71,7 +85,7 @@ pub fn estimate(module: &Module, function: &Function, setting: Setting, scope: S
     Estimate {
         instructions: ((fixed + costs.iter().flatten().copied().sum()).count / Cost::UNIT) as u32,
         registers: model.registers(estimator.pressure(&costs)),
-        loops,
+        loops: estimator.loops.len() as u32,
         weight: weighted.sum(),
     }
 }
@@ -160,12 +174,22 @@ impl Estimator<'_> {
         let operands = nodes.iter().enumerate().filter(|&(index, _)| costs[index].is_some());
         let operands =
             operands.flat_map(|(index, node)| node.args().iter().map(move |&arg| (arg, index)));
+        // For each scalar, the innermost loop that it was made in, and that loop's depth.
+        let mut around = vec![(0..0, 0); nodes.len() + 1];
+        for run in self.loops.iter().filter(|run| !run.is_empty()) {
+            let depth = around[run.start].1 + 1;
+            around[run.clone()].fill((run.clone(), depth));
+        }
         for (used, at) in operands.chain(self.roots.iter().copied()) {
+            // What a loop does not change, but its changing values use, is held all through it.
+            let (run, depth) = &around[at];
+            let held = self.depths[used.index()] < *depth
+                && self.depths.get(at).is_some_and(|user| user == depth);
+            let (first, last) = if held { (run.start, run.end) } else { (at, at) };
             let (start, end) = &mut spans[used.index()];
-            (*start, *end) = (
-                if nodes[used.index()].args().is_empty() { at.min(*start) } else { used.index() },
-                at.max(*end),
-            );
+            let made =
+                if nodes[used.index()].args().is_empty() { first } else { first.min(used.index()) };
+            (*start, *end) = (made.min(*start), last.max(*end));
         }
         let mut changes = vec![0i32; nodes.len() + 1];
         for (node, &(start, end)) in

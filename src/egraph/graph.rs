@@ -19,7 +19,8 @@ pub enum Lane {
 }
 
 impl Lane {
-    fn source(self) -> Option<Id> {
+    /// The class that it comes from, unless it is a constant.
+    pub fn source(self) -> Option<Id> {
         match self {
             Self::Of(class, _) => Some(class),
             Self::Constant(_) => None,

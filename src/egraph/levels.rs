@@ -1,8 +1,8 @@
 //! Links the matrix, vector and scalar levels.
 //!
 //! These rewrites hold for every operation and every choice of lanes, so they are code and not
-//! rules: a swizzle moves below an operation, an operation splits along an assembled operand, like
-//! operations on separate lanes pack into one, and an inverse becomes its scalar definition.
+//! rules: a swizzle moves below an operation, an operation splits along an assembled operand, and
+//! like operations on separate lanes pack into one.
 
 use egg::{Id, Language};
 use smallvec::SmallVec;
@@ -10,8 +10,7 @@ use smallvec::SmallVec;
 use super::graph::{Graph, Lane};
 use super::language::{Head, Node};
 use super::snapshot::Snapshot;
-use crate::ir::value::{Algebra, Operand, expand};
-use crate::ir::{Constant, Flags, FloatMode, Math, Numeric, Scalar, Swizzle};
+use crate::ir::{FloatMode, Math, Numeric, Swizzle};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Change {
@@ -20,9 +19,7 @@ enum Change {
     /// The class is this operation, one of whose operands is this construct.
     Split(Node, Node),
     /// The class is these operations, side by side.
-    Pack(SmallVec<[Node; 4]>),
-    /// The class is this operation.
-    Define(Node),
+    Pack(Vec<Node>),
 }
 
 /// Another level's form of a class.
@@ -51,7 +48,7 @@ pub fn find(
         Head::Swizzle(swizzle) if !snapshot.facts(args[0]).ty.is_scalar() => {
             for inner in snapshot.view(args[0]) {
                 match inner.math() {
-                    Some(Math::MatMul) if inner.ty.is_matrix() => {
+                    Some(Math::MatMul) if !node.ty.is_scalar() => {
                         offer(false, Change::Push(swizzle, *inner))
                     }
                     Some(Math::Mul | Math::Neg | Math::Add)
@@ -62,9 +59,6 @@ pub fn find(
                     _ => {}
                 }
             }
-        }
-        Head::Math(Math::Inverse) if node.flags == Flags::NONE && node.ty.scalar.bits >= 32 => {
-            offer(false, Change::Define(*node))
         }
         Head::Math(Math::Mul | Math::Add | Math::Neg | Math::Div) if node.ty.is_vector() => {
             let mut constructs = args.iter().flat_map(|&arg| snapshot.nodes(arg).first());
@@ -113,8 +107,7 @@ impl Relevel {
                 Some(lanes_of(graph, node, ty, |lane| swizzle.source(lane)))
             }
             Change::Split(node, construct) => Some(split(graph, node, construct)),
-            Change::Pack(parts) => Some(pack(graph, ty, parts)),
-            Change::Define(node) => Some(define(graph, node)),
+            Change::Pack(parts) => pack(graph, ty, parts),
         };
         match result {
             Some(result) if self.exact => drop(graph.egraph.union(self.class, result)),
@@ -147,7 +140,8 @@ fn split(graph: &mut Graph, node: &Node, construct: &Node) -> Id {
     graph.construct(node.ty, &parts)
 }
 
-fn pack(graph: &mut Graph, ty: Numeric, parts: &[Node]) -> Id {
+/// Packs only where an operand comes from one value; otherwise the shuffling has just moved.
+fn pack(graph: &mut Graph, ty: Numeric, parts: &[Node]) -> Option<Id> {
     let mut operands: [SmallVec<[Lane; 16]>; 2] = Default::default();
     for part in parts {
         let mut args: SmallVec<[_; 2]> =
@@ -168,12 +162,16 @@ fn pack(graph: &mut Graph, ty: Numeric, parts: &[Node]) -> Id {
             operand.extend(lanes.into_iter().cycle().take(part.ty.lanes()));
         }
     }
+    let is_whole = |lanes: &[Lane]| lanes.iter().all(|lane| lane.source() == lanes[0].source());
+    if !operands.iter().any(|lanes| !lanes.is_empty() && is_whole(lanes)) {
+        return None;
+    }
     let args: SmallVec<[Id; 2]> = operands
         .iter()
         .filter(|lanes| !lanes.is_empty())
         .map(|lanes| graph.gather(ty, lanes))
         .collect();
-    operation(graph, &parts[0], ty, &args)
+    Some(operation(graph, &parts[0], ty, &args))
 }
 
 /// Some rows and columns of a product are the product of those rows and those columns.
@@ -184,7 +182,17 @@ fn block_of_product(
     product: &Node,
 ) -> Option<Id> {
     let &[a, b] = product.children() else { return None };
-    let (height, inner) = (usize::from(product.ty.rows), usize::from(graph.ty(b).rows));
+    let inner = usize::from(graph.ty(b).rows);
+    if product.ty.is_vector() && !ty.is_vector() {
+        return None;
+    }
+    if graph.ty(a).is_vector() {
+        let columns = graph.pick(b, Numeric::matrix(ty.scalar, inner, ty.lanes()), |lane| {
+            swizzle.source(lane / inner) * inner + lane % inner
+        });
+        return Some(operation(graph, product, ty, &[a, columns]));
+    }
+    let height = usize::from(product.ty.rows);
     let (rows, columns) = (usize::from(ty.rows), usize::from(ty.columns));
     let source = |row: usize, column: usize| {
         let lane = swizzle.source(column * rows + row);
@@ -209,30 +217,4 @@ fn block_of_product(
         lane_of(1 - along, source(0, lane / inner)[1 - along], lane % inner)
     });
     Some(operation(graph, product, ty, &[left, right]))
-}
-
-fn define(graph: &mut Graph, node: &Node) -> Id {
-    let arg = node.children()[0];
-    let ty = graph.ty(arg);
-    let lanes: SmallVec<[Id; 16]> =
-        (0..ty.lanes()).map(|lane| graph.pick(arg, ty.scalar.into(), |_| lane)).collect();
-    let lanes = expand(
-        graph,
-        node.math().expect("an operation"),
-        node.ty,
-        &[Operand { ty, lanes: &lanes }],
-    );
-    graph.construct(node.ty, &lanes)
-}
-
-impl Algebra for Graph {
-    type Lane = Id;
-
-    fn constant(&mut self, ty: Scalar, bits: u64) -> Id {
-        Graph::constant(self, Constant::splat(ty, bits))
-    }
-
-    fn apply(&mut self, op: Math, result: Scalar, _: Scalar, args: &[Id]) -> Id {
-        self.math(op, result.into(), Flags::NONE, args, FloatMode::Relaxed)
-    }
 }

@@ -17,74 +17,64 @@ enum Step {
     /// For each swizzle that is this part of its operand, puts the operand in the second register.
     Part(usize, usize, usize),
     Bind(usize, usize),
+    /// Binds a part of the left side that the right repeats.
+    Remember(usize, usize),
     Compare(usize, usize),
     Literal(usize, Literal),
     /// Checks a guard, as soon as its variables are bound.
     Guard(usize),
 }
 
-struct Compiled<'r> {
-    index: usize,
-    rule: &'r Rule,
+/// The most classes that a match binds: variables, and parts of the left side that the right repeats.
+const MAX_BINDINGS: usize = MAX_VARIABLES + 2;
+
+/// A rule, ready to be matched.
+pub struct Compiled<'r> {
+    pub rule: &'r Rule,
+    /// The right side, with a new variable for each part that it shares with the left. Such a part
+    /// may match in many forms, and all give one rewrite.
+    pub right: Term,
+    /// Lower is applied sooner. Shrinking rules are below 0.
+    pub priority: isize,
+    /// The variables that `right` uses.
+    pub used: Vec<usize>,
     steps: Vec<Step>,
     registers: usize,
-    /// The operations that the root's operands must offer.
-    needs: Vec<Math>,
+    bindings: usize,
+    /// The operations that the root's operands must offer, as a set of bits.
+    needs: u128,
 }
 
 /// A set of rules, ready to be matched.
 pub struct Matcher<'r> {
-    rules: &'r [Rule],
-    by_operation: Vec<Vec<Compiled<'r>>>,
-    priorities: Vec<isize>,
+    rules: Vec<Compiled<'r>>,
+    by_operation: Vec<Vec<usize>>,
 }
 
 /// A place where a rule matches.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Match {
-    pub rule: usize,
+    pub rule: u32,
     pub class: Id,
     pub flags: Flags,
-    /// Whether the match went through no `approx` node.
-    pub direct: bool,
-    pub bindings: [Id; MAX_VARIABLES],
+    /// Whether both sides have the same bits: the rule is exact, and matched through no `approx` node.
+    pub exact: bool,
+    /// The class of each variable that the right side uses.
+    pub bindings: [Id; MAX_BINDINGS],
 }
 
 impl<'r> Matcher<'r> {
     /// Compiles rules.
     pub fn new(rules: &'r [Rule]) -> Self {
-        let mut by_operation: Vec<Vec<Compiled>> = Math::ALL.iter().map(|_| Vec::new()).collect();
+        let mut by_operation = vec![Vec::new(); Math::ALL.len()];
         for (index, rule) in rules.iter().enumerate() {
-            let Term::Apply(op, operands) = &rule.left else { continue };
-            let needs = operands
-                .iter()
-                .filter_map(|term| if let Term::Apply(op, _) = term { Some(*op) } else { None });
-            let mut compiled = Compiled {
-                index,
-                rule,
-                steps: Vec::new(),
-                registers: operands.len(),
-                needs: needs.collect(),
-            };
-            compiled.add_steps(operands, 0, &mut [false; MAX_VARIABLES]);
-            by_operation[*op as usize].push(compiled);
+            rule.left.operation().iter().for_each(|&op| by_operation[op as usize].push(index));
         }
-        let priority = |rule: &Rule| match rule.right.size() as isize - rule.left.size() as isize {
-            // Definitions of built-ins come right after the shrinking rules, as all else builds on them.
-            growth if growth >= 0 && rule.left.size() <= 1 => 0,
-            growth if growth >= 0 => growth + 1,
-            growth => growth,
-        };
-        Self { rules, by_operation, priorities: rules.iter().map(priority).collect() }
+        Self { rules: rules.iter().map(Compiled::new).collect(), by_operation }
     }
 
-    pub(super) fn rule(&self, index: usize) -> &'r Rule {
-        &self.rules[index]
-    }
-
-    /// Lower is applied sooner. Shrinking rules are below 0.
-    pub(super) fn priority(&self, rule: usize) -> isize {
-        self.priorities[rule]
+    pub(super) fn rule(&self, found: &Match) -> &Compiled<'r> {
+        &self.rules[found.rule as usize]
     }
 
     /// Reports each match, rooted at `node` of `class`, of the rules that `wanted` accepts.
@@ -93,22 +83,24 @@ impl<'r> Matcher<'r> {
         snapshot: &Snapshot,
         class: Id,
         node: &Node,
-        wanted: impl Fn(usize) -> bool,
+        wanted: impl Fn(&Compiled) -> bool,
         registers: &mut Vec<Id>,
         found: &mut Vec<Match>,
     ) {
         let Head::Math(op) = node.head else { return };
-        let offered = |&op: &Math| node.children().iter().any(|&child| snapshot.offers(child, op));
-        for compiled in &self.by_operation[op as usize] {
-            if compiled.needs.iter().all(offered) && wanted(compiled.index) {
+        let offered =
+            node.children().iter().fold(0, |offered, &child| offered | snapshot.operations(child));
+        for &index in &self.by_operation[op as usize] {
+            let compiled = &self.rules[index];
+            if compiled.needs & !offered == 0 && wanted(compiled) {
                 registers.resize(registers.len().max(compiled.registers), class);
-                let bindings = [class; MAX_VARIABLES];
+                let (rule, exact) = (index as u32, compiled.rule.exact);
                 let current = Match {
-                    rule: compiled.index,
+                    rule,
                     class,
                     flags: node.flags,
-                    direct: true,
-                    bindings,
+                    exact,
+                    bindings: [class; MAX_BINDINGS],
                 };
                 Search { snapshot, compiled, registers, current, found }.enter(node, 0, 0);
             }
@@ -116,7 +108,48 @@ impl<'r> Matcher<'r> {
     }
 }
 
-impl Compiled<'_> {
+/// Replaces each occurrence of `old` in `term`. Returns whether there was one.
+fn substitute(term: &mut Term, old: &Term, new: &Term) -> bool {
+    match term {
+        _ if term == old => *term = new.clone(),
+        Term::Apply(_, children) | Term::Vector(children) => {
+            return children
+                .iter_mut()
+                .fold(false, |found, child| found | substitute(child, old, new));
+        }
+        Term::Part(whole, _) => return substitute(whole, old, new),
+        Term::Variable(_) | Term::Literal(_) => return false,
+    }
+    true
+}
+
+impl<'r> Compiled<'r> {
+    fn new(rule: &'r Rule) -> Self {
+        let operands = rule.left.children();
+        let mut compiled = Self {
+            rule,
+            right: rule.right.clone(),
+            priority: match rule.right.size() as isize - rule.left.size() as isize {
+                growth @ ..0 => growth,
+                // Definitions of built-ins come next, as all else builds on them.
+                _ if rule.left.size() <= 1 => 0,
+                growth => growth + 1,
+            },
+            used: Vec::new(),
+            steps: Vec::new(),
+            registers: operands.len(),
+            bindings: rule.variables.len(),
+            needs: operands
+                .iter()
+                .filter_map(Term::operation)
+                .fold(0, |needs, op| needs | 1 << op as u32),
+        };
+        compiled.add_steps(operands, 0, &mut [false; MAX_VARIABLES]);
+        compiled.used =
+            (0..compiled.bindings).filter(|&index| compiled.right.mentions(index)).collect();
+        compiled
+    }
+
     /// Adds the steps for `terms`, whose classes are in the registers from `first` on: leaves first,
     /// as they are cheap to refuse.
     fn add_steps(&mut self, terms: &[Term], first: usize, bound: &mut [bool; MAX_VARIABLES]) {
@@ -125,6 +158,13 @@ impl Compiled<'_> {
                 (first..).zip(terms).filter(|(_, term)| term.children().is_empty() == leaves)
             {
                 let operands = self.registers;
+                if !leaves
+                    && self.bindings < MAX_BINDINGS
+                    && substitute(&mut self.right, term, &Term::Variable(self.bindings))
+                {
+                    self.steps.push(Step::Remember(register, self.bindings));
+                    self.bindings += 1;
+                }
                 self.steps.push(match *term {
                     Term::Variable(variable) if bound[variable] => {
                         Step::Compare(register, variable)
@@ -173,12 +213,12 @@ impl Search<'_> {
     }
 
     fn descend(&mut self, class: Id, first: usize, step: usize, fits: impl Fn(&Node) -> bool) {
-        let (snapshot, direct) = (self.snapshot, self.current.direct);
+        let (snapshot, exact) = (self.snapshot, self.current.exact);
         for node in snapshot.view(class).filter(|node| fits(node)) {
-            self.current.direct = direct && snapshot.owns(class, node);
+            self.current.exact = exact && snapshot.owns(class, node);
             self.enter(node, first, step + 1);
         }
-        self.current.direct = direct;
+        self.current.exact = exact;
     }
 
     fn run(&mut self, first_step: usize) {
@@ -210,6 +250,10 @@ impl Search<'_> {
                         .types
                         .contains(snapshot.facts(self.registers[register]).ty)
                 }
+                Step::Remember(register, variable) => {
+                    self.current.bindings[variable] = self.registers[register];
+                    true
+                }
                 Step::Compare(register, variable) => {
                     self.current.bindings[variable] == self.registers[register]
                 }
@@ -228,6 +272,13 @@ impl Search<'_> {
                 return;
             }
         }
-        self.found.push(self.current);
+        let mut found = Match { bindings: [self.current.class; MAX_BINDINGS], ..self.current };
+        self.compiled
+            .used
+            .iter()
+            .for_each(|&index| found.bindings[index] = self.current.bindings[index]);
+        if self.found.last() != Some(&found) {
+            self.found.push(found);
+        }
     }
 }

@@ -45,7 +45,7 @@ impl Scope {
 }
 
 /// Limits on one search. They count nodes and steps, so that results never depend on load.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Budget {
     /// The most rounds of matching with the expanding rules.
     pub rounds: usize,
@@ -72,18 +72,26 @@ pub struct Setting<'a> {
     pub model: &'a dyn CostModel,
 }
 
-/// An equivalent function that is no dearer by the extractor's count.
+/// The result of a search.
+pub struct Searched {
+    /// An equivalent function that is no dearer by the extractor's count.
+    pub function: Function,
+    /// Whether the rules had nothing more to add, so that another search would find the same.
+    pub saturated: bool,
+}
+
+/// Searches once.
 pub fn search(
     module: &mut Module,
     function: &Function,
     setting: Setting,
     scope: Scope,
     budget: Budget,
-) -> Function {
+) -> Searched {
     let (mut graph, input) = load::load(module, function, setting, scope);
-    saturate::saturate(&mut graph, setting, budget);
+    let saturated = saturate::saturate(&mut graph, setting, budget);
     let dag = extract::extract(&graph, &input, setting.model, budget);
-    let mut result = place::place(module, function, setting.cfg, scope, &graph, &dag);
-    pass::remove_dead(module, &mut result);
-    result
+    let mut function = place::place(module, function, setting.cfg, scope, &graph, &dag);
+    pass::remove_dead(module, &mut function);
+    Searched { function, saturated }
 }

@@ -1,8 +1,7 @@
 //! Puts the chosen arithmetic back among the function's fixed instructions.
 //!
-//! A value goes in the last block that comes before all its uses, so into the only arm that needs
-//! it, and then up out of as many loops as its operands allow. Within a block the source's order is
-//! kept, as it is the best guess at low register pressure.
+//! A value goes down into the only arm that needs it, and up out of as many loops as its operands
+//! allow. Otherwise the source's order is kept, as it is the best guess at low register pressure.
 
 use super::Scope;
 use super::extract::Dag;
@@ -128,13 +127,13 @@ fn choose_blocks(
     for (value, &node) in dag.values.iter().filter(|(value, _)| replaced[value.index()]) {
         use_in(&mut origins[node as usize], homes[value.index()].expect("placed"));
     }
-    let keep = std::env::var("KEEP").is_ok();
     for (index, node) in dag.nodes.iter().enumerate().rev() {
         let Some(mut block) = blocks[index].take().filter(|_| !node.args.is_empty()) else {
             continue;
         };
+        // Sinking past a whole construct saves no work, and keeps the operands alive for longer.
         if let Some(origin) = origins[index]
-            && (keep || cfg.construct_depth(block) <= cfg.construct_depth(origin))
+            && cfg.construct_depth(block) <= cfg.construct_depth(origin)
             && cfg.dominates(origin, block)
             && cfg.dominates(earliest[index], origin)
         {

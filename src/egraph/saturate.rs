@@ -2,16 +2,17 @@
 
 use egg::{Id, Language};
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::facts::Facts;
 use super::graph::Graph;
 use super::language::{Head, Node};
 use super::levels::{self, Relevel};
-use super::matcher::Match;
+use super::matcher::{Compiled, Match};
 use super::snapshot::Snapshot;
 use super::{Budget, Setting};
 use crate::ir::{Constant, Flags, FloatMode, Math, Numeric, Scalar};
-use crate::rules::{Builder, Literal, Rule};
+use crate::rules::{Builder, Literal};
 
 /// The most rounds of the shrinking rules alone.
 const SHRINKING_ROUNDS: usize = 3;
@@ -26,7 +27,7 @@ enum Task {
     Rule(Match),
     /// Makes a node again, as more is known of its operands.
     Remake(Id, Node),
-    Relevel(Relevel),
+    Relevel(Box<Relevel>),
 }
 
 #[derive(Default)]
@@ -36,26 +37,33 @@ struct Done {
     releveled: FxHashSet<Relevel>,
 }
 
-pub fn saturate(graph: &mut Graph, setting: Setting, budget: Budget) {
+/// Returns whether the rules ran out of things to add within the budget.
+pub fn saturate(graph: &mut Graph, setting: Setting, budget: Budget) -> bool {
     let cap = graph.size() * budget.growth + budget.spare_nodes;
     let mut done = Done::default();
-    for (expanding, rounds) in [(false, SHRINKING_ROUNDS), (true, budget.rounds)] {
+    let mut grow = |expanding: bool, rounds: usize| {
         for _ in 0..rounds {
-            let tasks = find_tasks(graph, setting, expanding, &mut done);
-            if tasks.is_empty() || graph.size() >= cap {
+            let before = (graph.size(), graph.egraph.number_of_classes());
+            if before.0 >= cap {
                 break;
             }
-            for (_, task) in tasks {
+            for (_, task) in find_tasks(graph, setting, expanding, &mut done) {
                 match task {
                     _ if graph.size() >= cap => break,
-                    Task::Rule(found) => apply(graph, setting.matcher.rule(found.rule), &found),
+                    Task::Rule(found) => apply(graph, setting.matcher.rule(&found), &found),
                     Task::Remake(class, node) => remake(graph, class, &node, setting.float),
                     Task::Relevel(change) => change.apply(graph),
                 }
             }
+            if before == (graph.size(), graph.egraph.number_of_classes()) {
+                return true;
+            }
             graph.egraph.rebuild();
         }
-    }
+        false
+    };
+    grow(false, SHRINKING_ROUNDS);
+    grow(true, budget.rounds)
 }
 
 /// What has not been done yet, with its priority, most urgent first.
@@ -69,22 +77,24 @@ fn find_tasks(
     let (mut tasks, mut found, mut registers) = (Vec::new(), Vec::new(), Vec::new());
     for &class in &snapshot.classes {
         let relaxed = setting.float == FloatMode::Relaxed && !snapshot.facts(class).strict;
-        let wanted = |rule| {
-            (expanding || matcher.priority(rule) < 0) && (relaxed || matcher.rule(rule).exact)
+        let wanted = |compiled: &Compiled| {
+            (expanding || compiled.priority < 0) && (relaxed || compiled.rule.exact)
         };
         for node in snapshot.nodes(class) {
             matcher.find(&snapshot, class, node, wanted, &mut registers, &mut found);
             let fresh = found
                 .drain(..)
-                .filter(|found| (relaxed || found.direct) && done.matches.insert(*found));
-            tasks.extend(fresh.map(|found| (matcher.priority(found.rule), Task::Rule(found))));
+                .filter(|found| (relaxed || found.exact) && done.matches.insert(*found));
+            tasks.extend(fresh.map(|found| (matcher.rule(&found).priority, Task::Rule(found))));
             if is_stale(&snapshot, node) && done.remade.insert(*node) {
                 tasks.push((isize::MIN, Task::Remake(class, *node)));
             }
             if expanding {
                 levels::find(&snapshot, class, node, relaxed, |change| {
                     tasks.extend(
-                        done.releveled.insert(change.clone()).then_some((0, Task::Relevel(change))),
+                        done.releveled
+                            .insert(change.clone())
+                            .then(|| (0, Task::Relevel(Box::new(change)))),
                     );
                 });
             }
@@ -114,21 +124,20 @@ fn remake(graph: &mut Graph, class: Id, node: &Node, float: FloatMode) {
     }
 }
 
-fn apply(graph: &mut Graph, rule: &Rule, found: &Match) {
-    let left = *graph.facts(found.class);
-    let bindings = &found.bindings[..rule.variables.len()];
-    let mut right =
-        RightSide { graph, bindings, flags: found.flags, exact: rule.exact, made: Vec::new() };
-    if !rule.exact
-        && rule.right.size() > 0
-        && bindings.iter().any(|&class| is_extreme(right.graph, class))
+fn apply(graph: &mut Graph, compiled: &Compiled, found: &Match) {
+    let (left, exact) = (*graph.facts(found.class), compiled.rule.exact);
+    let operands = || compiled.used.iter().map(|&index| found.bindings[index]);
+    if !exact
+        && compiled.right.operation().is_some()
+        && operands().any(|class| is_extreme(graph, class))
     {
         return;
     }
-    let Some(result) = rule.right.build(&mut right, left.ty) else { return };
-    let safe = rule.exact || right.stays_in_range(&left, result);
+    let mut right = RightSide { graph, found, exact, made: SmallVec::new() };
+    let Some(result) = compiled.right.build(&mut right, left.ty) else { return };
+    let safe = exact || right.stays_in_range(&left, operands(), result);
     let Some(result) = graph.widen(result, left.ty).filter(|_| safe) else { return };
-    if rule.exact && found.direct {
+    if found.exact {
         graph.egraph.union(found.class, result);
     } else if keeps_landmarks(&left, graph.facts(result)) {
         graph.approximate(found.class, result);
@@ -156,19 +165,18 @@ fn keeps_landmarks(value: &Facts, stand_in: &Facts) -> bool {
 /// Builds a rule's right side in the graph.
 struct RightSide<'a> {
     graph: &'a mut Graph,
-    bindings: &'a [Id],
-    flags: Flags,
+    found: &'a Match,
     exact: bool,
     /// Each value that is computed, as a class and the power that it is raised to.
-    made: Vec<(Id, i32)>,
+    made: SmallVec<[(Id, i32); 8]>,
 }
 
 impl RightSide<'_> {
     /// Whether no new intermediate value can overflow or vanish much sooner than the old ones.
-    fn stays_in_range(&self, left: &Facts, result: Id) -> bool {
-        let known = self.bindings.iter().map(|&class| self.graph.facts(class).degree.abs());
+    fn stays_in_range(&self, left: &Facts, operands: impl Iterator<Item = Id>, result: Id) -> bool {
+        let known = operands.map(|class| self.graph.facts(class).degree.abs());
         let limit = known.fold(SAFE_DEGREE.max(left.degree.abs()), f32::max);
-        let is_half = self.flags.has(Flags::MEDIUMP) || left.ty.scalar == Scalar::F16;
+        let is_half = self.found.flags.has(Flags::MEDIUMP) || left.ty.scalar == Scalar::F16;
         self.made.iter().filter(|&&made| made != (result, 1)).all(|&(class, power)| {
             let facts = self.graph.facts(class);
             facts.degree.abs() * power as f32 <= limit
@@ -185,7 +193,7 @@ impl Builder for RightSide<'_> {
     }
 
     fn variable(&mut self, index: usize) -> Id {
-        self.bindings[index]
+        self.found.bindings[index]
     }
 
     fn literal(&mut self, literal: Literal, ty: Scalar) -> Id {
@@ -194,7 +202,7 @@ impl Builder for RightSide<'_> {
 
     fn apply(&mut self, op: Math, ty: Numeric, operands: &[Id]) -> Option<Id> {
         let float = if self.exact { FloatMode::Strict } else { FloatMode::Relaxed };
-        let class = self.graph.math(op, ty, self.flags, operands, float);
+        let class = self.graph.math(op, ty, self.found.flags, operands, float);
         match op {
             Math::Neg => {}
             Math::Normalize | Math::Length => self.made.push((operands[0], 2)),

@@ -133,9 +133,14 @@ impl<'a> Snapshot<'a> {
         self.views[start as usize..end as usize].iter().map(|&index| &self.nodes[index as usize])
     }
 
+    /// The operations in a class's view, as a set of bits.
+    pub fn operations(&self, class: Id) -> u128 {
+        self.operations[usize::from(class)]
+    }
+
     /// Whether a class's view has an operation.
     pub fn offers(&self, class: Id, op: Math) -> bool {
-        self.operations[usize::from(class)] >> op as u32 & 1 != 0
+        self.operations(class) >> op as u32 & 1 != 0
     }
 
     /// Whether a node of a view is the class's own, and so exactly equal to it.

@@ -121,10 +121,15 @@ impl Dominators {
         self.parent[node as usize] != NO_NODE
     }
 
+    /// The run of [`Self::preorder`] that a node dominates.
+    pub fn subtree(&self, node: u32) -> std::ops::Range<u32> {
+        let (start, end) = self.spans[node as usize];
+        start..end
+    }
+
     /// Whether every path to `node` passes `dominator`. A reachable node dominates itself.
     pub fn dominates(&self, dominator: u32, node: u32) -> bool {
-        let (start, end) = self.spans[dominator as usize];
-        (start..end).contains(&self.spans[node as usize].0)
+        self.subtree(dominator).contains(&self.spans[node as usize].0)
     }
 
     /// For each node, the joins where its dominance ends.

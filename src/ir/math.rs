@@ -159,6 +159,8 @@ operations! {
     Outer "outer" 2 Float,
     Transpose "transpose" 1 Float,
     Inverse "inverse" 1 Float,
+    /// is the inverse times the determinant.
+    Adjugate "adjugate" 1 Float,
     Determinant "determinant" 1 Float,
     Any "any" 1 Bool,
     All "all" 1 Bool,
@@ -198,7 +200,7 @@ impl Math {
         !matches!(self, Div | Rcp | Rem | Mod | Fma | Mix | SmoothStep | Round | Quantize)
             && !(Sqrt..=Degrees).contains(&self)
             && !(Dot..=Outer).contains(&self)
-            && !matches!(self, Inverse | Determinant)
+            && !matches!(self, Inverse | Adjugate | Determinant)
             && !(PackHalf..=UnpackSnorm).contains(&self)
     }
 
@@ -248,7 +250,7 @@ impl Math {
             Transpose => {
                 (first.is_matrix(), Numeric { rows: first.columns, columns: first.rows, ..first })
             }
-            Inverse => (square, first),
+            Inverse | Adjugate => (square, first),
             Determinant => (square, lane),
             Any | All => (first.is_vector(), lane),
             GetLane => (indexed, lane),

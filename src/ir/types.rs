@@ -47,7 +47,7 @@ impl Scalar {
     }
 
     /// Every scalar type.
-    pub fn all() -> impl Iterator<Item = Self> {
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
         let integers = [Kind::Int, Kind::Uint]
             .into_iter()
             .flat_map(|kind| [8, 16, 32, 64].map(|bits| Self::new(kind, bits)));

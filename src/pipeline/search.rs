@@ -3,38 +3,30 @@
 use std::sync::LazyLock;
 
 use super::{Effort, Options};
-use crate::egraph::{Budget, Cost, Estimate, Matcher, Scope, Setting, estimate, search};
+use crate::egraph::{Budget, Cost, Estimate, Matcher, Scope, Searched, Setting, estimate, search};
 use crate::ir::cfg::Cfg;
 use crate::ir::{FloatMode, Function, Module, Stage, pass};
 use crate::rules;
 
-/// How many searches to run, each from the last one's result, and the budget of each.
-#[derive(Clone, Copy)]
-struct Plan {
-    searches: usize,
-    budget: Budget,
-}
+const SMALL: Budget = Budget { rounds: 3, growth: 2, spare_nodes: 60, steps_per_option: 15 };
+const USUAL: Budget = Budget { rounds: 4, growth: 3, spare_nodes: 200, steps_per_option: 40 };
+const LARGE: Budget = Budget { rounds: 7, growth: 8, spare_nodes: 2000, steps_per_option: 200 };
 
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
+/// The position gets the same searches at every effort, so that equal source gives equal arithmetic.
+const POSITION_SEARCHES: &[Budget] = &[USUAL; 2];
 
-/// The position gets the same search at every effort, so that equal source gives equal arithmetic.
-const POSITION: Plan = Plan {
-    searches: 3,
-    budget: Budget { rounds: 5, growth: 3, spare_nodes: 150, steps_per_option: 100 },
-};
+/// Rewriting a shader also shifts the driver's own choices a little, either way. A predicted gain
+/// under this many thousandths is lost in that.
+const LEAST_GAIN: u64 = 15;
 
 impl Effort {
-    fn plan(self) -> Plan {
-        let (searches, rounds, growth, spare_nodes, steps_per_option) = match self {
-            Self::Fast => (1, 4, 2, 60, 30),
-            Self::Default => {
-                (knob("S", 3), knob("R", 5), knob("G", 3), knob("N", 200), knob("X", 100))
-            }
-            Self::Max => (8, 8, 10, 3000, 400),
-        };
-        Plan { searches, budget: Budget { rounds, growth, spare_nodes, steps_per_option } }
+    /// The searches to run, each from the best program so far.
+    fn searches(self) -> &'static [Budget] {
+        match self {
+            Self::Fast => &[SMALL],
+            Self::Default => &[USUAL; 2],
+            Self::Max => &[USUAL, USUAL, LARGE, LARGE, LARGE, LARGE],
+        }
     }
 }
 
@@ -65,15 +57,25 @@ pub fn candidates(
             function: start.function.clone(),
         };
         if let Some(Candidate { function, .. }) =
-            improve(module, &alone, setting, Scope::Position, POSITION, false)
+            improve(module, &alone, setting, Scope::Position, POSITION_SEARCHES, false)
         {
             start =
                 Candidate { estimate: estimate(module, &function, setting, Scope::Rest), function };
             position_changed = true;
         }
     }
+    let best = improve(
+        module,
+        &start,
+        setting,
+        Scope::Rest,
+        options.effort.searches(),
+        options.rewrite_all,
+    );
+    let is_worth_the_risk =
+        |best: &Candidate| best.estimate.weight * 1000 <= before.weight * (1000 - LEAST_GAIN);
     let best =
-        improve(module, &start, setting, Scope::Rest, options.effort.plan(), options.rewrite_all);
+        best.filter(|best| position_changed || options.rewrite_all || is_worth_the_risk(best));
     // The new position is written whatever becomes of the rest.
     let mut candidates: Vec<Candidate> =
         best.into_iter().chain(position_changed.then_some(start)).collect();
@@ -89,39 +91,32 @@ fn improve(
     start: &Candidate,
     setting: Setting,
     scope: Scope,
-    plan: Plan,
+    searches: &[Budget],
     always: bool,
 ) -> Option<Candidate> {
     let mut best: Option<Candidate> = None;
-    for _ in 0..plan.searches {
-        let current = best.as_ref().unwrap_or(start);
-        if current.estimate.weight < Cost::UNIT && !(always && best.is_none()) {
-            break;
+    let mut fruitless = None;
+    for &budget in searches {
+        let (current, forced) = (best.as_ref().unwrap_or(start), always && best.is_none());
+        if fruitless == Some(budget) || current.estimate.weight < Cost::UNIT && !forced {
+            continue;
         }
-        let function = search(module, &current.function, setting, scope, plan.budget);
+        let Searched { function, saturated } =
+            search(module, &current.function, setting, scope, budget);
         let found = Candidate { estimate: estimate(module, &function, setting, scope), function };
-        if std::env::var("DBG").is_ok() {
-            eprintln!("{scope:?} {:?} -> {:?}", current.estimate, found.estimate);
-            if knob("DBG", 0) > 1 {
-                eprintln!("{}", crate::ir::text::print_function(module, &found.function));
-            }
-        }
-        let gains = is_gain(current.estimate, found.estimate, setting);
-        if gains || always && best.is_none() {
+        let gains = is_gain(current.estimate, found.estimate, setting, scope);
+        fruitless = (saturated || !gains).then_some(budget);
+        if gains || forced {
             best = Some(found);
-        }
-        if !gains {
-            break;
         }
     }
     best
 }
 
-/// Whether the change is worth making: most of an instruction saved, with no more code and room for
-/// as many invocations in flight.
-fn is_gain(before: Estimate, after: Estimate, setting: Setting) -> bool {
+/// Whether most of an instruction is saved, with no more code and as many invocations in flight.
+/// Those two depend on the whole shader, so they have no say in the position.
+fn is_gain(before: Estimate, after: Estimate, setting: Setting, scope: Scope) -> bool {
     let occupancy = |estimate: Estimate| setting.model.occupancy(estimate.registers);
-    after.weight + Cost::UNIT * 3 / 4 <= before.weight
-        && after.instructions <= before.instructions
-        && occupancy(after) >= occupancy(before)
+    let fits = after.instructions <= before.instructions && occupancy(after) >= occupancy(before);
+    after.weight + Cost::UNIT * 3 / 4 <= before.weight && (fits || scope == Scope::Position)
 }

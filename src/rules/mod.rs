@@ -138,6 +138,11 @@ impl Term {
         }
     }
 
+    /// The operation at its root.
+    pub fn operation(&self) -> Option<Math> {
+        if let Self::Apply(op, _) = self { Some(*op) } else { None }
+    }
+
     /// How many operations it has, negation aside.
     pub fn size(&self) -> usize {
         let own = matches!(self, Self::Apply(op, _) if *op != Math::Neg);

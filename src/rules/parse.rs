@@ -203,6 +203,17 @@ impl<'a> Parser<'a> {
         if depth >= MAX_DEPTH {
             return self.fail(format!("terms may nest {MAX_DEPTH} deep at most"));
         }
+        if name == "part" {
+            let [whole, index] = &self.operands(name, 2..=2, depth)?[..] else {
+                unreachable!("two operands")
+            };
+            return match (0..4)
+                .find(|&part| matches!(index, Term::Literal(index) if index.value == part as f64))
+            {
+                Some(index) => Ok(Term::Part(Box::new(whole.clone()), index)),
+                None => self.fail("`part` takes an index from 0 to 3"),
+            };
+        }
         if name == "vector" {
             return Ok(Term::Vector(self.operands(name, 2..=4, depth)?));
         }

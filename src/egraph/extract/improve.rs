@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::selection::Selection;
 use super::shape::Mask;
+use crate::egraph::Cost;
 use crate::ir::graph;
 
 const IMPOSSIBLE: i64 = i64::MAX / 8;
@@ -21,6 +22,8 @@ const CHARGE_DEPTH: u32 = 3;
 const MAX_EVICTED_USERS: usize = 8;
 /// How far up an eviction goes when a user has no other option.
 const EVICTION_DEPTH: u32 = 2;
+/// The most that a kick may lose at first.
+const KICK_SLACK: i64 = 3 * Cost::UNIT as i64 + 8;
 const MAX_SWEEPS: usize = 4;
 
 /// What planning one switch has found out about a vertex.
@@ -113,7 +116,7 @@ impl Search<'_, '_> {
         if self.options(vertex).len() < 2 {
             return None;
         }
-        let freeable = self.start_plan(vertex);
+        self.start_plan(vertex);
         let (current, entered, mut best) =
             (self.selection.choice(vertex), self.selection.entered.len(), None);
         for choice in self.options(vertex).filter(|&choice| choice != current) {
@@ -121,7 +124,6 @@ impl Search<'_, '_> {
             if input_only && !option.is_input {
                 continue;
             }
-            let _ = freeable;
             if self.plan_option(vertex, choice, self.selection.live(vertex), 0) < IMPOSSIBLE {
                 let mark = self.selection.mark();
                 self.take(vertex, choice);
@@ -135,15 +137,14 @@ impl Search<'_, '_> {
         best
     }
 
-    fn start_plan(&mut self, target: u32) -> i64 {
+    fn start_plan(&mut self, target: u32) {
         (self.plan, self.target) = (self.plan + 1, target);
-        let freeable = self.charge(target, 0);
+        self.charge(target, 0);
         for index in 0..=self.banned.len() {
             let banned = self.banned.get(index).copied().unwrap_or(target);
             self.notes[banned as usize] =
                 Note { plan: self.plan, cost: IMPOSSIBLE, is_settled: true, ..Note::default() };
         }
-        freeable
     }
 
     /// Notes what keeping each vertex that only `vertex` uses would cost, and returns that of `vertex`.
@@ -225,10 +226,8 @@ impl Search<'_, '_> {
     /// Makes a planned switch.
     fn take(&mut self, vertex: u32, choice: u32) {
         for &child in self.selection.problem.options[choice as usize].children() {
-            let note = &mut self.notes[child as usize];
             if self.selection.live(child) == 0 {
-                let planned = note.choice;
-                self.take(child, planned);
+                self.take(child, self.notes[child as usize].choice);
             }
         }
         self.selection.switch(vertex, choice);
@@ -298,16 +297,14 @@ impl Search<'_, '_> {
     fn kick_if_better(&mut self, vertex: u32) {
         let (mark, since, limit) =
             (self.selection.mark(), self.selection.entered.len(), self.selection.total);
-        let slack = self.selection.problem.vertices[vertex as usize].frequency * 200;
+        let slack = self.selection.problem.vertices[vertex as usize].frequency * KICK_SLACK;
         if let Some(choice) = self.best_switch(vertex, limit + slack, false) {
-            let operands = self.selection.option(vertex).children();
             self.take(vertex, choice);
             let mut also: SmallVec<[u32; 16]> = SmallVec::new();
             for newcomer in self.newcomers(since) {
                 let parents = self.selection.problem.parents[newcomer as usize].iter();
                 also.extend(parents.copied().filter(|&parent| parent != vertex).take(8));
             }
-            let _ = operands;
             self.settle(mark, since, limit, &also);
         }
     }

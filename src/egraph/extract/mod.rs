@@ -43,19 +43,7 @@ pub fn extract(graph: &Graph, input: &Input, model: &dyn CostModel, budget: Budg
     let snapshot = Snapshot::new(graph);
     let problem = Problem::new(&snapshot, input, model);
     let mut selection = Selection::new(&problem);
-    let t0 = selection.total;
     improve::improve(&mut selection, budget.steps_per_option * problem.options.len());
-    if std::env::var("DBG").is_ok() {
-        eprintln!(
-            "nodes {} vertices {} options {} steps {} total {} -> {}",
-            graph.size(),
-            problem.vertices.len(),
-            problem.options.len(),
-            selection.steps,
-            t0 / 64,
-            selection.total / 64
-        );
-    }
     let mut dag = Dag::default();
     let mut nodes = vec![u32::MAX; problem.vertices.len()];
     for vertex in graph::postorder(nodes.len(), problem.roots.iter().copied(), |vertex| {

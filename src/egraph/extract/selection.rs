@@ -134,12 +134,6 @@ impl<'p> Selection<'p> {
         }
     }
 
-    /// Keeps a vertex's lanes in the program, or lets them go again.
-    pub fn hold<const ADD: bool>(&mut self, vertex: u32, lanes: Mask) {
-        self.pending.push((vertex, lanes));
-        self.propagate::<ADD>();
-    }
-
     /// A point that [`Self::undo`] can return to.
     pub fn mark(&self) -> usize {
         self.history.len()

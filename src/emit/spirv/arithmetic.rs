@@ -1,10 +1,12 @@
 //! Arithmetic and lane shuffles, spelled with the instructions that SPIR-V has.
 
 use rspirv::spirv::{GlslStd450Op as Glsl, Op as Core};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::body::Writer;
 use crate::ir::spirv::{Code, code_of};
+use crate::ir::value::{Algebra, Operand, expand};
 use crate::ir::{Constant, Flags, Inst, Kind, Math, Numeric, Op, Scalar};
 
 /// A value that has been written.
@@ -149,6 +151,7 @@ impl Writer<'_, '_> {
             Xor if operand == Scalar::BOOL => return self.math(Ne, ty, args, flags),
             Rem if operand.kind == Kind::Uint => return self.math(Mod, ty, args, flags),
             Convert => return self.convert(ty, first, flags),
+            Adjugate => return self.by_definition(op, ty, first, flags),
             Mul if is_scaling => {
                 let operands =
                     if last.ty.is_scalar() { [first.id, last.id] } else { [last.id, first.id] };
@@ -201,6 +204,17 @@ impl Writer<'_, '_> {
         self.result(Core::CompositeConstruct, ty, &columns, moving)
     }
 
+    /// Writes out the scalar definition of an operation that SPIR-V lacks.
+    fn by_definition(&mut self, op: Math, ty: Numeric, arg: Written, flags: Flags) -> Written {
+        let moving = flags.only(Flags::MEDIUMP);
+        let lanes: Vec<Written> = (0..arg.ty.lanes())
+            .map(|lane| self.gather(arg.ty.scalar.into(), &[(arg, lane)], moving))
+            .collect();
+        let mut scalars = Scalars { writer: self, flags, known: FxHashMap::default() };
+        let results = expand(&mut scalars, op, ty, &[Operand { ty: arg.ty, lanes: &lanes }]);
+        self.gather(ty, &results.into_iter().map(|lane| (lane, 0)).collect::<Vec<_>>(), moving)
+    }
+
     fn convert(&mut self, ty: Numeric, value: Written, flags: Flags) -> Written {
         let (from, to) = (value.ty.scalar, ty.scalar);
         let op = match (from.kind, to.kind) {
@@ -220,5 +234,25 @@ impl Writer<'_, '_> {
             }
         };
         self.result(op, ty, &[value.id], flags)
+    }
+}
+
+/// Writes scalar operations, each once.
+struct Scalars<'w, 'd, 'a> {
+    writer: &'w mut Writer<'d, 'a>,
+    flags: Flags,
+    known: FxHashMap<(Math, Ids), Written>,
+}
+
+impl Algebra for Scalars<'_, '_, '_> {
+    type Lane = Written;
+
+    fn constant(&mut self, ty: Scalar, bits: u64) -> Written {
+        self.writer.number(ty, ty.decode(bits))
+    }
+
+    fn apply(&mut self, op: Math, result: Scalar, _: Scalar, args: &[Written]) -> Written {
+        let entry = self.known.entry((op, args.iter().map(|arg| arg.id).collect()));
+        *entry.or_insert_with(|| self.writer.math(op, result.into(), args, self.flags))
     }
 }

@@ -91,7 +91,9 @@ impl<'a> Reader<'a> {
             let name = instruction.text(2)?;
             match name.as_str() {
                 GLSL_SET => self.source.glsl_set = Some(id),
-                "NonSemantic.Shader.DebugInfo.100" => self.source.debug_set = Some((id, true)),
+                _ if name.starts_with("NonSemantic.Shader.DebugInfo.") => {
+                    self.source.debug_set = Some((id, true))
+                }
                 "OpenCL.DebugInfo.100" => self.source.debug_set = Some((id, false)),
                 _ => {}
             }

@@ -236,11 +236,12 @@ impl Body<'_, '_> {
         written.map_err(|error| instruction.invalid(error))
     }
 
-    /// Whether only the direction of the coordinate counts. Explicit gradients share its scale.
+    /// Whether only the direction of the coordinate counts. Not so where gradients pick the level:
+    /// explicit ones share its scale, and implicit ones are differences of the coordinate as given.
     fn is_cube_lookup(&self, op: Core, parsed: &dr::Instruction, args: &Args) -> bool {
         use Core::*;
         let has_gradients = |operand: &Operand| matches!(operand, Operand::ImageOperands(mask) if mask.contains(ImageOperands::GRAD));
-        ((ImageSampleImplicitLod..=ImageSampleDrefExplicitLod).contains(&op) || op == ImageGather)
+        matches!(op, ImageSampleExplicitLod | ImageSampleDrefExplicitLod | ImageGather)
             && args.len() >= 2
             && self
                 .reader

@@ -229,7 +229,13 @@ impl<L: Copy, A: Algebra<Lane = L>> Expander<'_, A> {
                 let all = (1 << first.ty.rows) - 1;
                 smallvec![self.minor(first, all, all)]
             }
-            Inverse => self.inverse(first),
+            Adjugate => self.adjugate(first),
+            Inverse => {
+                let adjugate = self.adjugate(first);
+                let determinant = self.sum_of_products(rows, |k| (adjugate[k * rows], a[k]));
+                let scale = self.op(Rcp, [determinant]);
+                adjugate.into_iter().map(|lane| self.op(Mul, [lane, scale])).collect()
+            }
             Any | All => {
                 let join = if op == Any { Or } else { And };
                 smallvec![a[1..].iter().fold(a[0], |so_far, &lane| self.op(join, [so_far, lane]))]
@@ -290,19 +296,15 @@ impl<L: Copy, A: Algebra<Lane = L>> Expander<'_, A> {
         sum.expect("a minor has a row")
     }
 
-    fn inverse(&mut self, matrix: Operand<L>) -> Lanes<L> {
+    fn adjugate(&mut self, matrix: Operand<L>) -> Lanes<L> {
         let size = usize::from(matrix.ty.rows);
         let all = (1 << size) - 1;
-        let determinant = self.minor(matrix, all, all);
-        let scale = self.op(Math::Rcp, [determinant]);
-        let entry = |lane: usize| {
+        let cofactor = |lane: usize| {
             let (row, column) = (lane % size, lane / size);
             let minor = self.minor(matrix, all & !(1 << column), all & !(1 << row));
-            let cofactor =
-                if (row + column) % 2 == 1 { self.op(Math::Neg, [minor]) } else { minor };
-            self.op(Math::Mul, [cofactor, scale])
+            if (row + column) % 2 == 1 { self.op(Math::Neg, [minor]) } else { minor }
         };
-        (0..size * size).map(entry).collect()
+        (0..size * size).map(cofactor).collect()
     }
 
     /// The same bits in lanes of another type, the first lane lowest.
