@@ -57,6 +57,15 @@ pub struct Budget {
     pub steps_per_option: usize,
 }
 
+impl Budget {
+    /// Enough for matrix chains and the plainest vector algebra.
+    pub const SMALL: Self = Self { rounds: 3, growth: 2, spare_nodes: 60, steps_per_option: 15 };
+    /// Where more nodes stop paying for their time.
+    pub const USUAL: Self = Self { rounds: 4, growth: 3, spare_nodes: 200, steps_per_option: 40 };
+    /// For when time does not matter.
+    pub const LARGE: Self = Self { rounds: 7, growth: 8, spare_nodes: 2000, steps_per_option: 200 };
+}
+
 /// What stays the same across the searches on one entry point.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {

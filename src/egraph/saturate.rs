@@ -135,7 +135,10 @@ fn apply(graph: &mut Graph, compiled: &Compiled, found: &Match) {
     }
     let mut right = RightSide { graph, found, exact, made: SmallVec::new() };
     let Some(result) = compiled.right.build(&mut right, left.ty) else { return };
-    let safe = exact || right.stays_in_range(&left, operands(), result);
+    let is_definition = compiled.rule.left.size() <= 1;
+    let safe = exact
+        || right.fits_precision(result)
+            && (is_definition || right.keeps_scale(&left, operands(), result));
     let Some(result) = graph.widen(result, left.ty).filter(|_| safe) else { return };
     if found.exact {
         graph.egraph.union(found.class, result);
@@ -172,16 +175,27 @@ struct RightSide<'a> {
 }
 
 impl RightSide<'_> {
-    /// Whether no new intermediate value can overflow or vanish much sooner than the old ones.
-    fn stays_in_range(&self, left: &Facts, operands: impl Iterator<Item = Id>, result: Id) -> bool {
+    /// The facts of each new value short of the result, and the power that it is raised to.
+    fn intermediates(&self, result: Id) -> impl Iterator<Item = (&Facts, i32)> {
+        let before_result = self.made.iter().filter(move |&&made| made != (result, 1));
+        before_result.map(|&(class, power)| (self.graph.facts(class), power))
+    }
+
+    /// Whether no new value grows or shrinks with the inputs much faster than the old ones.
+    fn keeps_scale(&self, left: &Facts, operands: impl Iterator<Item = Id>, result: Id) -> bool {
         let known = operands.map(|class| self.graph.facts(class).degree.abs());
         let limit = known.fold(SAFE_DEGREE.max(left.degree.abs()), f32::max);
-        let is_half = self.found.flags.has(Flags::MEDIUMP) || left.ty.scalar == Scalar::F16;
-        self.made.iter().filter(|&&made| made != (result, 1)).all(|&(class, power)| {
-            let facts = self.graph.facts(class);
-            facts.degree.abs() * power as f32 <= limit
-                && (!is_half || facts.bounds.magnitude().powi(power) <= HALF_RANGE)
-        })
+        self.intermediates(result).all(|(facts, power)| facts.degree.abs() * power as f32 <= limit)
+    }
+
+    /// Whether, at half precision, every new value is proved not to overflow.
+    fn fits_precision(&self, result: Id) -> bool {
+        let is_half = self.found.flags.has(Flags::MEDIUMP)
+            || self.intermediates(result).any(|(facts, _)| facts.ty.scalar == Scalar::F16);
+        !is_half
+            || self
+                .intermediates(result)
+                .all(|(facts, power)| facts.bounds.magnitude().powi(power) <= HALF_RANGE)
     }
 }
 

@@ -8,12 +8,8 @@ use crate::ir::cfg::Cfg;
 use crate::ir::{FloatMode, Function, Module, Stage, pass};
 use crate::rules;
 
-const SMALL: Budget = Budget { rounds: 3, growth: 2, spare_nodes: 60, steps_per_option: 15 };
-const USUAL: Budget = Budget { rounds: 4, growth: 3, spare_nodes: 200, steps_per_option: 40 };
-const LARGE: Budget = Budget { rounds: 7, growth: 8, spare_nodes: 2000, steps_per_option: 200 };
-
 /// The position gets the same searches at every effort, so that equal source gives equal arithmetic.
-const POSITION_SEARCHES: &[Budget] = &[USUAL; 2];
+const POSITION_SEARCHES: &[Budget] = &[Budget::USUAL; 2];
 
 /// Rewriting a shader also shifts the driver's own choices a little, either way. A predicted gain
 /// under this many thousandths is lost in that.
@@ -23,9 +19,11 @@ impl Effort {
     /// The searches to run, each from the best program so far.
     fn searches(self) -> &'static [Budget] {
         match self {
-            Self::Fast => &[SMALL],
-            Self::Default => &[USUAL; 2],
-            Self::Max => &[USUAL, USUAL, LARGE, LARGE, LARGE, LARGE],
+            Self::Fast => &[Budget::SMALL],
+            Self::Default => &[Budget::USUAL; 2],
+            Self::Max => {
+                &[Budget::USUAL, Budget::USUAL, Budget::LARGE, Budget::LARGE, Budget::LARGE]
+            }
         }
     }
 }

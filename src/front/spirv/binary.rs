@@ -6,7 +6,7 @@ use super::{ReadError, Result, unsupported};
 use crate::ir::spirv::{HEADER_WORDS, Instruction, instructions};
 
 /// The largest file that is searched.
-const MAX_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 16 << 20;
 /// SPIR-V's limit on ids.
 const MAX_BOUND: u32 = 0x3f_ffff;
 

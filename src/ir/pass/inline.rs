@@ -10,7 +10,7 @@ use crate::ir::{
 };
 
 /// The most instructions that an entry point may have once its calls are inlined.
-pub const MAX_INSTRUCTIONS: usize = 2_000_000;
+pub const MAX_INSTRUCTIONS: usize = 1_000_000;
 /// SPIR-V's limit on the nesting of selections and loops.
 const MAX_NESTING: usize = 1023;
 
