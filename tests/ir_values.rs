@@ -292,3 +292,11 @@ fn a_lookup_is_a_smooth_function_of_its_name_image_and_coordinate() {
     assert!(change(lookup("sample", "normals", 0.25)) > 1e-3);
     assert!(change(lookup("fetch", "albedo", 0.25)) > 1e-3);
 }
+
+#[test]
+fn a_computed_nan_has_one_bit_pattern() {
+    use eggshade::ir::value::primitive;
+    let (ty, nan) = (eggshade::ir::Scalar::F32, 0x7fc0_0000);
+    assert_eq!(primitive(Math::Neg, ty, ty, &[nan]), nan);
+    assert_eq!(primitive(Math::Mul, ty, ty, &[0, ty.encode(f64::INFINITY)]), nan);
+}

@@ -373,6 +373,10 @@ fn a_mistake_in_a_rule_file_is_named_with_its_line() {
         ("rule r exact [a: int] (add a) => a", "x.rules:2: `add` cannot take 1 operands"),
         ("rule r [a: int] (neg a) => a", "x.rules:2: expected `exact` or `inexact`, found `[`"),
         ("rule r exact [a: int] (neg a) => a if (odd a)", "x.rules:2: `odd` is not a guard"),
+        (
+            "rule r exact [a: float] (abs a) => 1 if (unit a)",
+            "x.rules:2: `r` is exact, but `unit` and `short` hold only roughly",
+        ),
         ("rule r exact [a: int] (neg a", "x.rules:2: the file ends too early"),
         (
             "rule r exact [a: int] (neg a) => a\nrule r exact [a: int] (not a) => a",

@@ -140,6 +140,14 @@ impl<'a> Parser<'a> {
                 rule.name
             ));
         }
+        let is_approximate =
+            |guard: &Guard| matches!(guard.predicate, Predicate::Unit | Predicate::Short);
+        if rule.exact && rule.guards.iter().any(is_approximate) {
+            return self.fail(format!(
+                "`{}` is exact, but `unit` and `short` hold only roughly",
+                rule.name
+            ));
+        }
         match (0..rule.variables.len()).find(|&index| !rule.left.mentions(index)) {
             Some(unbound) => self.fail(format!(
                 "the left side of `{}` does not bind `{}`",

@@ -294,7 +294,7 @@ impl<'a> Reader<'a> {
                 Core::Constant | Core::ConstantTrue | Core::ConstantFalse | Core::ConstantNull,
                 Type::Numeric(ty),
             ) => {
-                self.declare_number(id, Constant::splat(ty, bits));
+                self.declare_number(id, Constant::splat(ty, bits), op != Core::ConstantNull);
                 return Ok(());
             }
             (Core::ConstantNull, _) => GlobalKind::Null,
@@ -316,7 +316,7 @@ impl<'a> Reader<'a> {
                     _ if !expected.eq(parts.iter().map(|part| Some(part.1))) => GlobalKind::Opaque,
                     (Type::Numeric(ty), Some(numbers)) if op == Core::ConstantComposite => {
                         let lanes = numbers.iter().flat_map(|part| &part.lanes).copied().collect();
-                        self.declare_number(id, Constant { ty, lanes });
+                        self.declare_number(id, Constant { ty, lanes }, true);
                         return Ok(());
                     }
                     _ => GlobalKind::Aggregate(parts),
@@ -331,10 +331,13 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn declare_number(&mut self, id: u32, constant: Constant) {
+    /// The writer uses the id only if `reusable`: a member's index must not become an `OpConstantNull`.
+    fn declare_number(&mut self, id: u32, constant: Constant, reusable: bool) {
         let ty = constant.ty.into();
         let constant = self.module.intern(constant);
-        self.source.constants.entry(constant).or_insert(id);
+        if reusable {
+            self.source.constants.entry(constant).or_insert(id);
+        }
         self.declared.insert(id, Declared::Value(Op::Const(constant), ty));
     }
 

@@ -31,8 +31,14 @@ fn convert(to: Scalar, from: Scalar, bits: u64) -> u64 {
             (from.decode(bits) as i128).clamp(least, greatest) as u64 & to.mask()
         }
         (false, true) if to == Scalar::F32 => (from.integer(bits) as f32).to_bits().into(),
-        _ => to.encode(from.decode(bits)),
+        _ => rounded(to, from.decode(bits)),
     }
+}
+
+/// Every NaN that is computed is the same one: its sign and payload are free, yet a bit cast sees them.
+#[inline]
+fn rounded(ty: Scalar, value: f64) -> u64 {
+    ty.encode(if value.is_nan() { f64::NAN } else { value })
 }
 
 fn minimum(a: f64, b: f64) -> f64 {
@@ -50,7 +56,7 @@ fn float(op: Math, ty: Scalar, args: &[u64]) -> u64 {
     let a = ty.decode(args[0]);
     let b = || ty.decode(args[1]);
     let c = || ty.decode(args[2]);
-    ty.encode(match op {
+    let result = match op {
         Add => a + b(),
         Mul => a * b(),
         Neg => -a,
@@ -102,7 +108,8 @@ fn float(op: Math, ty: Scalar, args: &[u64]) -> u64 {
         IsNan => return a.is_nan().into(),
         IsInf => return a.is_infinite().into(),
         _ => unreachable!("{} is no primitive on {ty}", op.name()),
-    })
+    };
+    rounded(ty, result)
 }
 
 fn integer(op: Math, ty: Scalar, args: &[u64]) -> u64 {
