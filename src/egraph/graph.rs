@@ -41,6 +41,12 @@ impl Graph {
         self.egraph.nodes().len()
     }
 
+    /// Restores congruence after unions.
+    pub fn rebuild(&mut self) {
+        // egg times this for its log, and a real clock would first spin for up to 200 ms to calibrate.
+        quanta::with_clock(&quanta::Clock::mock().0, || self.egraph.rebuild());
+    }
+
     pub fn facts(&self, class: Id) -> &Facts {
         &self.egraph[class].data
     }

@@ -35,12 +35,17 @@ pub enum Scope {
 }
 
 impl Scope {
+    /// The flags that mark its instructions.
+    pub fn flags(self) -> Flags {
+        if self == Self::Position { Flags::POSITION } else { Flags::NONE }
+    }
+
     fn sees(self, inst: &Inst) -> bool {
         self == Self::Rest || inst.flags.has(Flags::POSITION)
     }
 
     fn changes(self, inst: &Inst) -> bool {
-        inst.flags.has(Flags::POSITION) == (self == Self::Position)
+        inst.flags.only(Flags::POSITION) == self.flags()
     }
 }
 

@@ -187,7 +187,7 @@ impl Placer<'_> {
         };
         let args: crate::ir::Args =
             node.args.iter().filter_map(|&arg| self.values[arg as usize]).collect();
-        let mut flags = node.flags;
+        let mut flags = node.flags | self.scope.flags();
         // Moving lanes has the precision of what is moved.
         let precisions =
             args.iter().map(|&arg| &self.function[arg]).filter(|arg| !arg.op.is_floating());
@@ -195,9 +195,6 @@ impl Placer<'_> {
             && precisions.map(|arg| arg.flags.has(Flags::MEDIUMP)).min() == Some(true)
         {
             flags |= Flags::MEDIUMP;
-        }
-        if self.scope == Scope::Position {
-            flags |= Flags::POSITION;
         }
         let meta = self.notes[index].unwrap_or(Meta { location, ..Meta::default() });
         self.function.append(block, Inst { op, ty: node.ty.into(), args, flags, meta })

@@ -58,7 +58,7 @@ pub fn saturate(graph: &mut Graph, setting: Setting, budget: Budget) -> bool {
             if before == (graph.size(), graph.egraph.number_of_classes()) {
                 return true;
             }
-            graph.egraph.rebuild();
+            graph.rebuild();
         }
         false
     };

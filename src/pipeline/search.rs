@@ -94,16 +94,22 @@ fn improve(
 ) -> Option<Candidate> {
     let mut best: Option<Candidate> = None;
     let mut fruitless = None;
+    let relaxed = setting.float == FloatMode::Relaxed;
+    let mut packed = relaxed
+        .then(|| pass::repack(module, &start.function, setting.cfg, scope.flags()))
+        .flatten();
     for &budget in searches {
         let (current, forced) = (best.as_ref().unwrap_or(start), always && best.is_none());
         if fruitless == Some(budget) || current.estimate.weight < Cost::UNIT && !forced {
             continue;
         }
         let Searched { function, saturated } =
-            search(module, &current.function, setting, scope, budget);
+            search(module, packed.as_ref().unwrap_or(&current.function), setting, scope, budget);
         let found = Candidate { estimate: estimate(module, &function, setting, scope), function };
         let gains = is_gain(current.estimate, found.estimate, setting, scope);
-        fruitless = (saturated || !gains).then_some(budget);
+        // If the packed form gave nothing, the code as it was written still may.
+        let was_packed = packed.take().is_some();
+        fruitless = (if gains { saturated } else { !was_packed }).then_some(budget);
         if gains || forced {
             best = Some(found);
         }

@@ -217,7 +217,7 @@ impl<'a> Shapes<'a> {
         results.iter().enumerate().for_each(|(lane, result)| users[result.index()] |= 1 << lane);
         let mut shape = Shape::default();
         // Of two equal programs, the one with fewer nodes reads better.
-        shape.add_work(PRESENT, 1 + u32::from(op == Math::Mad));
+        shape.add_work(PRESENT, 1 + u32::from(matches!(op, Math::Mad | Math::Fma)));
         for (index, cost) in code.price(self.model, &results).into_iter().enumerate().rev() {
             let Some(cost) = cost else { continue };
             code.nodes[index].args().iter().for_each(|arg| users[arg.index()] |= users[index]);

@@ -5,12 +5,14 @@ mod inline;
 mod number;
 mod position;
 mod promote;
+mod repack;
 mod returns;
 mod slice;
 
 pub use dead::remove_dead;
 pub use number::number_values;
 pub use position::isolate_position;
+pub use repack::repack;
 pub use slice::strict_values;
 
 use super::cfg::Cfg;
