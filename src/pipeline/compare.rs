@@ -1,6 +1,6 @@
 //! Compares two shader files.
 
-use super::subject;
+use super::{float_mode, subject};
 use crate::front::{self, ReadError};
 use crate::ir::{FloatMode, Stage, pass};
 use crate::verify::{self, Difference, Thoroughness, Verdict};
@@ -50,7 +50,7 @@ pub fn compare(
                 verify::compare(
                     subject(&before, &entry, &first.0, &first.1),
                     subject(&after, &twin, &second.0, &second.1),
-                    if entry.strict { FloatMode::Strict } else { float },
+                    float_mode(&entry, float),
                     Thoroughness::FULL,
                 )
             }

@@ -93,7 +93,7 @@ pub fn optimize(input: &[u8], options: &Options) -> Result<Optimized, InvalidSha
                 continue;
             }
         };
-        let float = if entry.strict { FloatMode::Strict } else { options.float };
+        let float = float_mode(entry, options.float);
         let (before, candidates) =
             search::candidates(&mut module, &prepared, &cfg, entry.stage, float, options);
         let intrinsics = prepared.placed().filter_map(|value| module.intrinsic(prepared[value].op));
@@ -124,6 +124,28 @@ pub fn optimize(input: &[u8], options: &Options) -> Result<Optimized, InvalidSha
         result.stages.push(report);
     }
     Ok(result)
+}
+
+/// The function that [`optimize`] would try first for an entry point, with the estimates of the
+/// input and of that function. It has not been checked.
+pub fn optimize_entry(
+    module: &mut Module,
+    entry: &Entry,
+    options: &Options,
+) -> Result<(Function, [Estimate; 2]), Unsupported> {
+    let (prepared, cfg) = pass::prepare(module, entry)?;
+    let float = float_mode(entry, options.float);
+    let (before, candidates) =
+        search::candidates(module, &prepared, &cfg, entry.stage, float, options);
+    Ok(match candidates.into_iter().next() {
+        Some(Candidate { function, estimate }) => (function, [before, estimate]),
+        None => (prepared, [before; 2]),
+    })
+}
+
+/// An entry point's own float controls outrank the user's choice.
+fn float_mode(entry: &Entry, asked: FloatMode) -> FloatMode {
+    if entry.strict { FloatMode::Strict } else { asked }
 }
 
 fn subject<'a>(
