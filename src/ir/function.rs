@@ -202,6 +202,19 @@ pub enum ExitKind {
     Unreachable,
 }
 
+impl ExitKind {
+    /// The edge that a branch or switch takes if its operand has these bits.
+    pub fn edge_for(&self, operand: u64) -> Option<usize> {
+        match self {
+            Self::Branch => Some(usize::from(operand == 0)),
+            Self::Switch(cases) => {
+                Some(cases.iter().position(|&case| case == operand).map_or(0, |case| case + 1))
+            }
+            _ => None,
+        }
+    }
+}
+
 /// The end of a block.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Exit {

@@ -250,9 +250,8 @@ impl<'a, W: World> Machine<'a, W> {
                 || self.registers[frame.span(block.exit.operand.expect("a condition")).start];
             let mut chosen = match &block.exit.kind {
                 ExitKind::Jump => 0,
-                ExitKind::Branch => usize::from(operand() == 0),
-                ExitKind::Switch(cases) => {
-                    cases.iter().position(|&case| case == operand()).map_or(0, |case| case + 1)
+                kind @ (ExitKind::Branch | ExitKind::Switch(_)) => {
+                    kind.edge_for(operand()).expect("a choice of edges")
                 }
                 ExitKind::Return => {
                     self.gather(frame, block.exit.operand.as_slice());
