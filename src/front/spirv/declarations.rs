@@ -40,7 +40,8 @@ pub struct TypeFacts {
 pub struct Facts {
     capabilities: Vec<u32>,
     pub types: FxHashMap<Type, TypeFacts>,
-    keys: FxHashSet<u64>,
+    /// How many globals have each key.
+    keys: FxHashMap<u64, u64>,
     pub unknown_opcode: Option<u32>,
     pub vulkan_memory_model: bool,
     /// Whether a rounding or flushing mode makes float arithmetic differ from the IR's.
@@ -193,6 +194,8 @@ impl<'a> Reader<'a> {
         facts: &mut TypeFacts,
     ) -> Result<Type> {
         let id = instruction.word(1)?;
+        // An image and its sampler may share a binding.
+        facts.digest = op as u64;
         let definition = match op {
             Core::TypeArray | Core::TypeRuntimeArray => {
                 let element = self.ty(instruction, 2)?;
@@ -379,13 +382,9 @@ impl<'a> Reader<'a> {
 
     fn add_global(&mut self, id: u32, ty: Type, mut key: u64, kind: GlobalKind) {
         // Globals that the host cannot tell apart are told apart by their order.
-        let mut ordinal = self.facts.keys.len() as u64;
-        if self.annotations.interface_digest(id) == 0 && !matches!(kind, GlobalKind::Variable(_)) {
-            key = mix(key, ordinal);
-        }
-        while !self.facts.keys.insert(key) {
-            key = mix(key, std::mem::take(&mut ordinal));
-        }
+        let earlier = self.facts.keys.entry(key).or_default();
+        key = mix(key, *earlier);
+        *earlier += 1;
         let name = self.annotations.name(id).filter(|name| !name.is_empty());
         let name = name
             .map_or_else(|| format!("%{id}"), |name| String::from_utf8_lossy(&name).into_owned());
