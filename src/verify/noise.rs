@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::inputs::fraction;
 use super::{Mismatch, Subject, Trial, distance, divergence};
 use crate::ir::interpret::Program;
-use crate::ir::pass::strict_values;
+use crate::ir::pass::{isolate_position, strict_values};
 use crate::ir::value::{Algebra, Exact, Lanes, Operand, expand, primitive};
 use crate::ir::{FloatMode, Function, Math, Numeric, Op, Scalar, Value, mix};
 
@@ -26,7 +26,10 @@ pub fn tolerance(ty: Scalar, size: f64) -> f64 {
 
 /// Drops the mismatches that noise explains.
 pub fn excuse(subject: &Subject, trial: &Trial, float: FloatMode, suspects: &mut Vec<Mismatch>) {
-    let function = subject.inlined;
+    // The position is rewritten apart, even where the rest of the shader uses it strictly.
+    let mut function = subject.inlined.clone();
+    isolate_position(subject.module, &mut function, subject.cfg);
+    let function = &function;
     let strict = match float {
         FloatMode::Relaxed => strict_values(subject.module, function, subject.cfg),
         FloatMode::Strict => vec![true; function.insts.len()],
