@@ -19,6 +19,8 @@ use steer::{Coverage, Route};
 
 /// How many of a failing run's inputs are shown.
 const INPUTS_SHOWN: usize = 64;
+/// The instructions that any run may take, beyond a few passes over the shader.
+const SHORT_RUN: u64 = 20_000;
 
 /// An entry point to be compared.
 #[derive(Clone, Copy)]
@@ -42,16 +44,17 @@ pub struct Thoroughness {
     pub free_runs: u64,
     /// The most runs that are steered to branches not yet taken.
     pub steered_runs: u64,
-    /// The instructions that a run may take, beyond one pass over the shader.
-    pub steps: u64,
+    /// The instructions that the runs on each style of input may take in all. Once they are used
+    /// up, and in steered runs, only short loops finish.
+    pub steps_per_style: u64,
 }
 
 impl Thoroughness {
     /// For the check of each result before it is written.
-    pub const QUICK: Self = Self { free_runs: inputs::STYLES, steered_runs: 24, steps: 20_000 };
+    pub const QUICK: Self = Self { free_runs: inputs::STYLES, steered_runs: 24, steps_per_style: 0 };
     /// For `eggshade verify`.
     pub const FULL: Self =
-        Self { free_runs: 16 * inputs::STYLES, steered_runs: 256, steps: 2_000_000 };
+        Self { free_runs: 16 * inputs::STYLES, steered_runs: 256, steps_per_style: 1_000_000 };
 }
 
 /// Evidence that two shaders differ.
@@ -110,17 +113,23 @@ pub fn compare(
     thoroughness: Thoroughness,
 ) -> Verdict {
     let dictionary = inputs::dictionary(before.module, before.inlined);
-    let steps = thoroughness.steps + 4 * before.inlined.insts.len() as u64;
+    let steps = SHORT_RUN + 4 * before.inlined.insts.len() as u64;
     let trial = |number, route| Trial { inputs: Inputs::new(number, &dictionary), route, steps };
     let mut finished = false;
     let written = [before, after].map(|side| Program::new(side.module, side.written, side.stage));
     let mut exhausted = 0;
+    // A style that makes a loop long does so in each of its runs, so they share one budget.
+    let mut budgets = [thoroughness.steps_per_style; inputs::STYLES as usize];
     for number in 0..thoroughness.free_runs {
-        match attempt([before, after], &written, &trial(number, None), float) {
-            Ok(End::Finished) => finished = true,
-            Ok(_) => exhausted += 1,
+        let budget = &mut budgets[(number % inputs::STYLES) as usize];
+        let trial = Trial { steps: steps + *budget, ..trial(number, None) };
+        let run = match attempt([before, after], &written, &trial, float) {
+            Ok(run) => run,
             Err(difference) => return Verdict::Differs(difference),
-        }
+        };
+        *budget = budget.saturating_sub(run.steps);
+        finished |= run.end == End::Finished;
+        exhausted += u64::from(run.end != End::Finished);
         if exhausted * 3 > thoroughness.free_runs {
             break;
         }
@@ -133,7 +142,7 @@ pub fn compare(
             let trial =
                 Trial { route: Some(&route), ..trial(inputs::ordinary_trial(number), None) };
             match attempt([before, after], &inlined, &trial, float) {
-                Ok(end) => finished |= end == End::Finished,
+                Ok(run) => finished |= run.end == End::Finished,
                 Err(difference) => return Verdict::Differs(difference),
             }
         }
@@ -141,23 +150,24 @@ pub fn compare(
     if finished { Verdict::Same } else { Verdict::Unverified }
 }
 
+/// The first shader's run, unless the second's differs.
 fn attempt(
     [before, after]: [Subject; 2],
     programs: &[Program; 2],
     trial: &Trial,
     float: FloatMode,
-) -> Result<End, Difference> {
+) -> Result<Run, Difference> {
     let expected = trial.run(&programs[0], &before, None);
     if expected.end != End::Finished {
-        return Ok(expected.end);
+        return Ok(expected);
     }
     // An equivalent shader may take more steps, but not without bound.
-    let actual = Trial { steps: trial.steps * 16, ..trial.clone() }.run(&programs[1], &after, None);
+    let actual = Trial { steps: (SHORT_RUN + expected.steps) * 16 + 4 * after.inlined.insts.len() as u64, ..trial.clone() }.run(&programs[1], &after, None);
     let mut suspects = mismatches(&expected, &actual, float);
     if !suspects.is_empty() {
         noise::excuse(&before, trial, float, &mut suspects);
     }
-    let Some(&Mismatch { index, .. }) = suspects.first() else { return Ok(End::Finished) };
+    let Some(&Mismatch { index, .. }) = suspects.first() else { return Ok(expected) };
     let mut log = Vec::new();
     let steering = trial.route.map(|route| route.follow(before.inlined, before.cfg));
     programs[0].run(

@@ -37,7 +37,7 @@ impl World for Given<'_> {
 pub fn effects(module: &Module, inputs: &[(&str, f64)]) -> Vec<String> {
     let entry = &module.entries[0];
     let program = Program::new(module, body(module, entry), entry.stage);
-    let Run { trace, end } = program.run(&mut Given(module, inputs), STEPS);
+    let Run { trace, end, .. } = program.run(&mut Given(module, inputs), STEPS);
     let show = |&Observation { place, ty, bits }| {
         format!("{} = {}", place.name(module).expect("a named place"), ty.show(bits))
     };

@@ -66,6 +66,8 @@ pub struct Run {
     pub trace: Vec<Observation>,
     /// Why it ended.
     pub end: End,
+    /// How many instructions it ran.
+    pub steps: u64,
 }
 
 /// Where each value of a function lies in the register file.
@@ -126,7 +128,7 @@ impl<'a> Program<'a> {
         let mut machine = Machine::new(self, world, steps);
         machine.start(self.stage);
         let end = machine.call(&self.frames[0]).err().unwrap_or(End::Finished);
-        Run { trace: machine.memory.finish(), end }
+        Run { steps: steps - machine.steps, trace: machine.memory.finish(), end }
     }
 }
 
