@@ -162,7 +162,11 @@ fn attempt(
         return Ok(expected);
     }
     // An equivalent shader may take more steps, but not without bound.
-    let actual = Trial { steps: (SHORT_RUN + expected.steps) * 16 + 4 * after.inlined.insts.len() as u64, ..trial.clone() }.run(&programs[1], &after, None);
+    let steps = (SHORT_RUN + expected.steps) * 16 + 4 * after.inlined.insts.len() as u64;
+    let mut actual = Trial { steps, ..trial.clone() }.run(&programs[1], &after, None);
+    if actual.trace.len() < expected.trace.len() {
+        noise::restore_undefined(&before, trial, &expected, &mut actual);
+    }
     let mut suspects = mismatches(&expected, &actual, float);
     if !suspects.is_empty() {
         noise::excuse(&before, trial, float, &mut suspects);

@@ -8,13 +8,15 @@ use smallvec::SmallVec;
 
 use super::inputs::fraction;
 use super::{Mismatch, Subject, Trial, distance, divergence};
-use crate::ir::interpret::Program;
+use crate::ir::interpret::{Place, Program, Run};
 use crate::ir::pass::{isolate_position, strict_values};
 use crate::ir::value::{Algebra, Exact, Lanes, Operand, expand, primitive};
 use crate::ir::{FloatMode, Function, Math, Numeric, Op, Scalar, Value, mix};
 
 /// A tie tips in about two runs of five, so this many all but never miss it.
 const RUNS: u64 = 48;
+/// An undefined integer takes one of sixteen values, so this many all but surely change it.
+const UNDEFINED_RUNS: u64 = 8;
 /// A rewrite may have four times the worst error, and random errors stay well below the worst.
 const MARGIN: f64 = 16.0;
 
@@ -49,6 +51,28 @@ pub fn excuse(subject: &Subject, trial: &Trial, float: FloatMode, suspects: &mut
             return;
         }
     }
+}
+
+/// Puts into `actual` the stores of undefined values that `expected` has and it lacks.
+pub fn restore_undefined(subject: &Subject, trial: &Trial, expected: &Run, actual: &mut Run) {
+    let function = subject.inlined;
+    let strict = vec![true; function.insts.len()];
+    let program = Program::new(subject.module, function, subject.stage);
+    let mut undefined = vec![false; expected.trace.len()];
+    for seed in 0..UNDEFINED_RUNS {
+        let noise = Noise { function, strict: &strict, state: seed };
+        let noisy = trial.run(&program, subject, Some(noise));
+        for index in 0..divergence(expected, &noisy).unwrap_or(undefined.len()) {
+            undefined[index] |= expected.trace[index].bits != noisy.trace[index].bits;
+        }
+    }
+    let mut rest = std::mem::take(&mut actual.trace).into_iter().peekable();
+    for (&wanted, undefined) in expected.trace.iter().zip(undefined) {
+        let may_lack = undefined && matches!(wanted.place, Place::Memory(_));
+        let found = rest.next_if(|found| !may_lack || found.place == wanted.place);
+        actual.trace.extend(found.or(may_lack.then_some(wanted)));
+    }
+    actual.trace.extend(rest);
 }
 
 pub struct Noise<'a> {
