@@ -58,7 +58,6 @@ pub fn compare(
                 before: "the entry point".into(),
                 after: "missing".into(),
                 inputs: Vec::new(),
-                steered: false,
             }),
         };
         verdicts.push(EntryVerdict { entry: entry.name, stage: entry.stage, verdict });

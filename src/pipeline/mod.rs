@@ -184,7 +184,10 @@ fn write_checked(
         Thoroughness::QUICK,
     ) {
         Verdict::Same => Ok(bytes),
-        Verdict::Differs(difference) => Err((Status::Fallback, difference.to_string())),
+        // The search keeps every branch and relies on none, so a forced run is proof enough.
+        Verdict::Differs(difference) | Verdict::Suspect(difference) => {
+            Err((Status::Fallback, difference.to_string()))
+        }
         Verdict::Unverified => Err((Status::Unverified, "no run of the check finished".into())),
     }
 }

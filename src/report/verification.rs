@@ -69,7 +69,12 @@ impl Verification {
                 Verdict::Same => {}
                 Verdict::Differs(difference) => {
                     different = true;
-                    self.add_difference(&place, difference);
+                    self.add_difference(&format!("different: {place}"), difference);
+                }
+                Verdict::Suspect(difference) => {
+                    unverified = true;
+                    let heading = format!("unverified: {place}: with branches forced");
+                    self.add_difference(&heading, difference);
                 }
                 Verdict::Unverified => {
                     unverified = true;
@@ -84,12 +89,8 @@ impl Verification {
         }
     }
 
-    fn add_difference(&mut self, place: &str, difference: &Difference) {
-        self.findings.push(format!("different: {place}: {difference}"));
-        if difference.steered {
-            let note = "  branches were forced, so these inputs alone may not reach it";
-            self.findings.push(note.into());
-        }
+    fn add_difference(&mut self, heading: &str, difference: &Difference) {
+        self.findings.push(format!("{heading}: {difference}"));
         self.findings.extend(difference.inputs.iter().map(|input| format!("  with {input}")));
     }
 }
@@ -109,22 +110,20 @@ mod tests {
 
     #[test]
     fn says_when_branches_were_forced_and_counts_each_pair_by_its_worst_stage() {
-        let difference = Difference {
-            before: "1".into(),
-            after: "2".into(),
-            inputs: vec!["x[0] = 3".into()],
-            steered: true,
-        };
+        let difference =
+            Difference { before: "1".into(), after: "2".into(), inputs: vec!["x[0] = 3".into()] };
         let pairs = [
-            compared("a.spv", vec![Verdict::Differs(difference), Verdict::Same]),
+            compared("a.spv", vec![Verdict::Differs(difference.clone()), Verdict::Same]),
             compared("b.spv", vec![Verdict::Same, Verdict::Unverified]),
+            compared("c.spv", vec![Verdict::Suspect(difference)]),
         ];
         let expected = [
             "different: a.spv (compute main): 1 became 2",
-            "  branches were forced, so these inputs alone may not reach it",
             "  with x[0] = 3",
             "unverified: b.spv (compute main): no run finished",
-            "2 files: 0 same, 1 different, 1 unverified, 0 failed; 0 other files skipped",
+            "unverified: c.spv (compute main): with branches forced: 1 became 2",
+            "  with x[0] = 3",
+            "3 files: 0 same, 1 different, 2 unverified, 0 failed; 0 other files skipped",
         ];
         assert_eq!(Verification::new(&pairs, 0).lines(), expected);
         assert!(!Verification::new(&pairs, 0).passed());

@@ -11,6 +11,9 @@ pub const STYLES: u64 = 6;
 /// The first styles give no zeros, ties or non-finite numbers.
 const ORDINARY_STYLES: u64 = 3;
 
+/// A trial with ordinary inputs, among them the specialization constants.
+pub const SPECIALIZED_TRIAL: u64 = 1;
+
 /// The number of the `n`th trial with ordinary inputs, after those that run freely.
 pub fn ordinary_trial(n: u64) -> u64 {
     (1000 + n) * STYLES + n % ORDINARY_STYLES
@@ -42,11 +45,31 @@ pub fn fraction(random: u64) -> f64 {
 pub struct Inputs<'a> {
     trial: u64,
     dictionary: &'a [f64],
+    /// Inputs that have been given other values. The last for an address counts.
+    pinned: &'a [Observation],
 }
 
 impl<'a> Inputs<'a> {
     pub fn new(trial: u64, dictionary: &'a [f64]) -> Self {
-        Self { trial, dictionary }
+        Self { trial, dictionary, pinned: &[] }
+    }
+
+    pub fn with(self, pinned: &'a [Observation]) -> Self {
+        Self { pinned, ..self }
+    }
+
+    /// A value that may tip a branch: one at or beside a number of the dictionary, or any other.
+    pub fn guess(&self, ty: Scalar, random: u64) -> u64 {
+        let random = mix(random, 1);
+        let number = self.dictionary[(random >> 8) as usize % self.dictionary.len()];
+        match random % 8 {
+            _ if ty.kind == Kind::Bool => random >> 3 & 1,
+            0..3 => ty.encode(number),
+            3 => ty.encode(number + 1.0),
+            4 => ty.encode(number - 1.0),
+            5 => ty.encode(number * (0.5 + fraction(random))),
+            _ => Self::new(random >> 3, self.dictionary).value(0, ty),
+        }
     }
 
     fn value(&self, address: u64, ty: Scalar) -> u64 {
@@ -83,13 +106,15 @@ pub struct Environment<'a> {
     pub inputs: Inputs<'a>,
     pub steering: Option<Steering<'a>>,
     pub noise: Option<Noise<'a>>,
-    /// Receives each input that is read.
+    /// Receives each input that is read, and each edge that is forced.
     pub log: Option<&'a mut Vec<Observation>>,
 }
 
 impl World for Environment<'_> {
     fn input(&mut self, address: u64, ty: Scalar) -> u64 {
-        let bits = self.inputs.value(address, ty);
+        let pinned = self.inputs.pinned.iter().rfind(|pin| pin.place == Place::Memory(address));
+        let bits =
+            pinned.map_or_else(|| self.inputs.value(address, ty), |pin| pin.bits & ty.mask());
         if let Some(log) = &mut self.log {
             log.push(Observation { place: Place::Memory(address), ty, bits });
         }
@@ -119,6 +144,10 @@ impl World for Environment<'_> {
     }
 
     fn steer(&mut self, block: BlockId) -> Option<usize> {
-        self.steering.as_mut()?.edge_from(block)
+        let edge = self.steering.as_mut()?.edge_from(block)?;
+        if let Some(log) = &mut self.log {
+            log.push(Observation { place: Place::Branch, ty: Scalar::U32, bits: edge as u64 });
+        }
+        Some(edge)
     }
 }

@@ -6,14 +6,15 @@
 
 mod inputs;
 mod noise;
+mod reach;
 mod steer;
 
 use std::fmt;
 
 use crate::ir::cfg::Cfg;
-use crate::ir::interpret::{End, Observation, Program, Run};
+use crate::ir::interpret::{End, Observation, Place, Program, Run};
 use crate::ir::{FloatMode, Function, Module, Stage};
-use inputs::Inputs;
+use inputs::{Environment, Inputs};
 use noise::Noise;
 use steer::{Coverage, Route};
 
@@ -44,6 +45,8 @@ pub struct Thoroughness {
     pub free_runs: u64,
     /// The most runs that are steered to branches not yet taken.
     pub steered_runs: u64,
+    /// The most runs in search of inputs that reach what a steered run found.
+    pub reaching_runs: u64,
     /// The instructions that the runs on each style of input may take in all. Once they are used
     /// up, and in steered runs, only short loops finish.
     pub steps_per_style: u64,
@@ -51,10 +54,15 @@ pub struct Thoroughness {
 
 impl Thoroughness {
     /// For the check of each result before it is written.
-    pub const QUICK: Self = Self { free_runs: inputs::STYLES, steered_runs: 24, steps_per_style: 0 };
+    pub const QUICK: Self =
+        Self { free_runs: inputs::STYLES, steered_runs: 24, reaching_runs: 0, steps_per_style: 0 };
     /// For `eggshade verify`.
-    pub const FULL: Self =
-        Self { free_runs: 16 * inputs::STYLES, steered_runs: 256, steps_per_style: 1_000_000 };
+    pub const FULL: Self = Self {
+        free_runs: 16 * inputs::STYLES,
+        steered_runs: 256,
+        reaching_runs: 4000,
+        steps_per_style: 1_000_000,
+    };
 }
 
 /// Evidence that two shaders differ.
@@ -66,8 +74,6 @@ pub struct Difference {
     pub after: String,
     /// The inputs that the run read, as `name[lane] = value`.
     pub inputs: Vec<String>,
-    /// Whether branches were forced, so that these inputs alone may not reach the difference.
-    pub steered: bool,
 }
 
 impl fmt::Display for Difference {
@@ -83,6 +89,9 @@ pub enum Verdict {
     Same,
     /// A run showed a difference.
     Differs(Difference),
+    /// A run differed when its branches were forced, and no inputs were found that take them. That
+    /// is an error unless the second shader changed its branches or relies on their conditions.
+    Suspect(Difference),
     /// No run finished.
     Unverified,
 }
@@ -96,12 +105,20 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    fn run(&self, program: &Program, subject: &Subject, noise: Option<Noise>) -> Run {
+    fn environment<'a>(&'a self, subject: &Subject<'a>) -> Environment<'a> {
         let steering = self.route.map(|route| route.follow(subject.inlined, subject.cfg));
-        program.run(
-            &mut inputs::Environment { inputs: self.inputs, steering, noise, log: None },
-            self.steps,
-        )
+        Environment { inputs: self.inputs, steering, noise: None, log: None }
+    }
+
+    fn run(&self, program: &Program, subject: &Subject, noise: Option<Noise>) -> Run {
+        program.run(&mut Environment { noise, ..self.environment(subject) }, self.steps)
+    }
+
+    /// The run, and the inputs that it read and edges that were forced.
+    fn run_logged(&self, program: &Program, subject: &Subject) -> (Run, Vec<Observation>) {
+        let mut log = Vec::new();
+        let mut environment = Environment { log: Some(&mut log), ..self.environment(subject) };
+        (program.run(&mut environment, self.steps), log)
     }
 }
 
@@ -143,7 +160,19 @@ pub fn compare(
                 Trial { route: Some(&route), ..trial(inputs::ordinary_trial(number), None) };
             match attempt([before, after], &inlined, &trial, float) {
                 Ok(run) => finished |= run.end == End::Finished,
-                Err(difference) => return Verdict::Differs(difference),
+                Err(forced) => {
+                    let unforced = |inputs: Inputs| {
+                        let trial = Trial { inputs, route: None, steps };
+                        attempt([before, after], &written, &trial, float).err()
+                    };
+                    let start = Trial {
+                        inputs: Inputs::new(inputs::SPECIALIZED_TRIAL, &dictionary),
+                        ..trial
+                    };
+                    let runs = thoroughness.reaching_runs;
+                    let real = reach::explore(&before, &inlined[0], &start, runs, unforced);
+                    return real.map_or(Verdict::Suspect(forced), Verdict::Differs);
+                }
             }
         }
     }
@@ -172,28 +201,19 @@ fn attempt(
         noise::excuse(&before, trial, float, &mut suspects);
     }
     let Some(&Mismatch { index, .. }) = suspects.first() else { return Ok(expected) };
-    let mut log = Vec::new();
-    let steering = trial.route.map(|route| route.follow(before.inlined, before.cfg));
-    programs[0].run(
-        &mut inputs::Environment {
-            inputs: trial.inputs,
-            steering,
-            noise: None,
-            log: Some(&mut log),
-        },
-        trial.steps,
-    );
+    let (_, log) = trial.run_logged(&programs[0], &before);
     let mut seen = rustc_hash::FxHashSet::default();
-    let inputs = (log.iter().filter(|input| seen.insert(input.place)))
-        .filter_map(|input| {
-            Some(format!("{} = {}", input.place.name(before.module)?, input.ty.show(input.bits)))
-        })
-        .take(INPUTS_SHOWN);
+    let inputs = (log
+        .iter()
+        .filter(|input| input.place != Place::Branch && seen.insert(input.place)))
+    .filter_map(|input| {
+        Some(format!("{} = {}", input.place.name(before.module)?, input.ty.show(input.bits)))
+    })
+    .take(INPUTS_SHOWN);
     Err(Difference {
         before: describe(&expected, index, before.module),
         after: describe(&actual, index, after.module),
         inputs: inputs.collect(),
-        steered: trial.route.is_some(),
     })
 }
 
