@@ -1,0 +1,62 @@
+//! Clause 2: precision is never lowered.
+
+use eggshade::{Effort, FloatMode};
+use rspirv::spirv::{Decoration, Op as Core};
+
+use crate::support::binary::{modules, split, written};
+use crate::support::{options, relaxed};
+
+#[test]
+fn a_mediump_and_a_highp_twin_never_share() {
+    let twins = |flag| {
+        relaxed(&format!(
+            "%x = mul f32 %a, %b mediump\n%y = mul f32 %b, %a {flag}\nstore @other, %x\nstore @out, %y"
+        ))
+    };
+    assert_eq!(twins("").stored("out"), "(mul a b)");
+    assert_eq!(twins("").stored("other"), "(mul:mediump a b)");
+    assert_eq!(twins("mediump").count("mul"), 1);
+}
+
+#[test]
+fn a_rewrite_of_mixed_precisions_is_highp() {
+    for flags in [["mediump", "", ""], ["", "", "mediump"], ["mediump", "mediump", ""]] {
+        let [first, second, product] = flags;
+        let mixed = relaxed(&format!(
+            "%ra = rcp f32 %a {first}\n%rb = rcp f32 %b {second}
+             %x = mul f32 %ra, %rb {product}\nstore @out, %x"
+        ));
+        assert_eq!(mixed.stored("out"), crate::MERGED, "{flags:?}");
+    }
+}
+
+#[test]
+fn a_module_without_relaxed_precision_gets_none() {
+    let has_any = |bytes: &[u8]| {
+        let relaxed = Decoration::RelaxedPrecision as u32;
+        split(bytes).iter().any(|(op, words)| *op == Core::Decorate && words[1] == relaxed)
+    };
+    let mut seen = [false; 2];
+    for (name, input) in modules() {
+        let output = written(&input, &options(FloatMode::Relaxed, Effort::Fast));
+        assert_eq!(has_any(&output), has_any(&input), "{name}");
+        seen[usize::from(has_any(&input))] = true;
+    }
+    assert_eq!(seen, [true; 2]);
+}
+
+#[test]
+fn a_newton_step_is_kept() {
+    // In real numbers each is its first estimate.
+    let reciprocal = "%y = rcp f32 %a\n%e = mul f32 %a, %y\n%f = sub f32 2.0, %e";
+    let root = "%y = rsqrt f32 %a\n%yy = mul f32 %y, %y\n%ayy = mul f32 %a, %yy
+                %e = mul f32 %ayy, 0.5\n%f = sub f32 1.5, %e";
+    for (step, estimate) in [(reciprocal, "(rcp a)"), (root, "(rsqrt a)")] {
+        let result = relaxed(&format!("{step}\n%x = mul f32 %y, %f\nstore @out, %x")).stored("out");
+        // The estimate's error cancels only if the residual is computed from that same estimate.
+        assert!(result.matches(estimate).count() >= 2 && result.contains("(add"), "{result}");
+        assert!(!result.contains("(sqrt"), "{result}");
+    }
+    let without = relaxed("%y = rsqrt f32 %a\n%x = rcp f32 %y\nstore @out, %x");
+    assert_eq!(without.stored("out"), "(sqrt a)");
+}
