@@ -92,7 +92,10 @@ impl<'a> Reader<'a> {
             let name = instruction.text(2)?;
             match name.as_str() {
                 GLSL_SET => self.source.glsl_set = Some(id),
-                "NonSemantic.Shader.DebugInfo.100" => self.source.debug_set = Some((id, true)),
+                // Later versions only add instructions and optional operands.
+                name if name.starts_with("NonSemantic.Shader.DebugInfo.1") => {
+                    self.source.debug_set = Some((id, true));
+                }
                 "OpenCL.DebugInfo.100" => self.source.debug_set = Some((id, false)),
                 _ => {}
             }
