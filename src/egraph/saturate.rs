@@ -21,6 +21,8 @@ const TESTED_EXPONENT: i32 = 30;
 const SAFE_DEGREE: f32 = 4.0;
 /// What `mediump` and `f16` can surely hold.
 const HALF_RANGE: f64 = 16384.0;
+/// A smaller addend is taken for a guard against zero.
+const LARGEST_EPSILON: f64 = 0.002;
 
 enum Task {
     Rule(Match),
@@ -125,6 +127,9 @@ fn apply(graph: &mut Graph, rule: &Rule, found: &Match) {
     {
         return;
     }
+    if !rule.exact && is_guarded_sum(right.graph, found.class) {
+        return;
+    }
     let Some(result) = rule.right.build(&mut right, left.ty) else { return };
     let safe = rule.exact || right.stays_in_range(&left, result);
     let Some(result) = graph.widen(result, left.ty).filter(|_| safe) else { return };
@@ -142,6 +147,21 @@ fn is_extreme(graph: &Graph, class: Id) -> bool {
         let mut sizes = lanes.iter().map(|&bits| ty.scalar.decode(bits).abs());
         ty.scalar.is_float() && sizes.any(|size| size != 0.0 && !tested.contains(&size))
     })
+}
+
+/// Whether a class is `x + epsilon`, where the terms of `x` may cancel. Regrouped, the sum would add
+/// `epsilon` to one of those terms, and rounding would swallow it.
+fn is_guarded_sum(graph: &Graph, class: Id) -> bool {
+    let is_epsilon = |&term: &Id| {
+        graph.constant_of(term).is_some_and(|Constant { ty, lanes }| {
+            let mut sizes = lanes.iter().map(|&bits| ty.scalar.decode(bits).abs());
+            sizes.any(|size| 0.0 < size && size < LARGEST_EPSILON)
+        })
+    };
+    let bounds = graph.facts(class).bounds;
+    let mut sums = graph.egraph[class].iter().filter(|node| node.math() == Some(Math::Add));
+    (bounds.low..=bounds.high).contains(&0.0)
+        && sums.any(|sum| sum.children().iter().any(is_epsilon))
 }
 
 /// Whether a stand-in provably stays on the same side of -1, 0 and 1 as the value does. Square roots
