@@ -11,7 +11,7 @@ use crate::ir::cfg::clear_unreachable;
 use crate::ir::spirv::{Instruction, instructions};
 use crate::ir::{
     Args, BlockId, Edge, Exit, ExitKind, Extras, Flags, Function, Inst, Location, Meta, Op,
-    Structure, Type, Value,
+    Structure, Type, Value, validate,
 };
 
 /// The state of reading one function.
@@ -105,6 +105,8 @@ impl<'r, 'a> Body<'r, 'a> {
         let operand = Some(operand.unwrap_or_else(|| body.function.leaf(Op::Undef, result)));
         body.function[Function::ENTRY].exit =
             Exit { kind: ExitKind::Return, operand, ..Exit::default() };
+        validate(&body.reader.module, &body.function)
+            .map_err(|cause| instruction.invalid(cause))?;
         Ok(body.function)
     }
 
