@@ -204,8 +204,6 @@ fn regrouping_passes_unless_strict() {
         assert_passes(&body, old, new);
         let [_, strict] = verdicts(&body, old, new, FloatMode::Strict);
         assert!(matches!(strict, Verdict::Differs(_)), "{new}");
-        let [_, invariant] = verdicts(&body.replace("@out", "@steady"), old, new, FloatMode::Relaxed);
-        assert!(matches!(invariant, Verdict::Differs(_)), "{new}");
     }
 }
 

@@ -6,8 +6,9 @@ use std::panic::catch_unwind;
 use eggshade::ir::mix;
 use eggshade::{Effort, InvalidShader, Options};
 use rayon::prelude::*;
+use rspirv::spirv::Op as Core;
 
-use crate::support::binary::{bytes, edited, modules, words};
+use crate::support::binary::{bytes, edited, module, modules, words};
 
 const OPTIONS: Options = Options {
     target: eggshade::Target::Gfx10,
@@ -67,6 +68,19 @@ fn changed_words_and_instructions_do_no_harm() {
 #[ignore = "takes minutes: run it with --release after changing the reader or the writer"]
 fn many_more_changes_do_no_harm() {
     check(5000..200_000);
+}
+
+#[test]
+fn a_specialization_constant_operation_of_the_wrong_type_is_an_error() {
+    let input = edited(&module("spec_constant_ops"), |all| {
+        let is_vector = |i: &&(Core, Vec<u32>)| i.0 == Core::TypeVector;
+        let vector = all.iter().find(is_vector).unwrap().1[0];
+        let is_scalar_sum = |words: &[u32]| words[2] == Core::IAdd as u32 && words[0] != vector;
+        let found = all.iter_mut().find(|i| i.0 == Core::SpecConstantOp && is_scalar_sum(&i.1));
+        found.unwrap().1[0] = vector;
+    });
+    let InvalidShader(cause) = eggshade::optimize(&input, &OPTIONS).unwrap_err();
+    assert!(cause.contains("OpSpecConstantOp"), "{cause}");
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn a_big_endian_module_stays_big_endian() {
 fn text_that_is_not_utf8_keeps_its_bytes() {
     let latin1 = words(b"gr\xf6\xdfe \xa9\0");
     let plain = module("debug_lines");
-    let named = split(&plain).iter().rfind(|i| i.0 == Core::ImageSampleImplicitLod).map(|i| i.1[1]);
+    let named = split(&plain).iter().rfind(|i| i.0 == Core::ConvertSToF).map(|i| i.1[1]);
     let input = edited(&plain, |all| {
         let first = all.iter().position(|i| i.0 == Core::Name).unwrap();
         all.insert(first, (Core::Name, vec![named.unwrap()]));
@@ -41,6 +41,6 @@ fn text_that_is_not_utf8_keeps_its_bytes() {
     assert!(texts.iter().all(|i| i.1.ends_with(&latin1)));
     assert_eq!(texts[0].0, Core::Source);
     // This name has been through the IR, as its value has a new id.
-    let lookup = all.iter().rfind(|i| i.0 == Core::ImageSampleImplicitLod).unwrap().1[1];
-    assert!(texts.iter().any(|i| i.0 == Core::Name && i.1[0] == lookup));
+    let renamed = all.iter().rfind(|i| i.0 == Core::ConvertSToF).unwrap().1[1];
+    assert!(texts.iter().any(|i| i.0 == Core::Name && i.1[0] == renamed));
 }

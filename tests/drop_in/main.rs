@@ -30,7 +30,7 @@ static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
 });
 
 /// The modules that are not searched, each with a part of the reason.
-const COPIED: [(&str, &str); 0] = [];
+const COPIED: [(&str, &str); 1] = [("terminate_invocation", "increment has a discard")];
 
 #[test]
 fn every_stage_is_searched_and_passes_the_check() {

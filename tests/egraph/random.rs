@@ -3,11 +3,22 @@
 use std::ops::Range;
 use std::panic::catch_unwind;
 
+use eggshade::ir::Module;
 use eggshade::{FloatMode, Options, Target};
 use rayon::prelude::*;
 
 use crate::expressions::generate;
-use crate::support::{EFFORTS, optimize, shader};
+use crate::support::{EFFORTS, ir, optimize, shader};
+
+/// What the invariant output is on a few inputs, unless NaN. The check would allow it some rounding.
+fn invariant_bits(module: &Module) -> Vec<u64> {
+    let entry = &module.entries[0];
+    let runs = (0..8).flat_map(|seed| ir::run(module, ir::body(module, entry), entry, seed).trace);
+    runs.filter(|seen| seen.place.name(module).as_deref() == Some("steady[0]"))
+        .filter(|seen| !seen.ty.decode(seen.bits).is_nan())
+        .map(|seen| seen.bits)
+        .collect()
+}
 
 /// How many of this seed's six runs gain.
 fn gains(seed: u64) -> usize {
@@ -19,7 +30,9 @@ fn gains(seed: u64) -> usize {
     let runs = modes.into_iter().flat_map(|float| EFFORTS.map(|effort| (float, effort)));
     runs.filter(|&(float, effort)| {
         let options = Options { target, effort, float, rewrite_all };
-        let [before, after] = optimize(&module, &options).estimates;
+        let outcome = optimize(&module, &options);
+        assert_eq!(invariant_bits(&outcome.module), invariant_bits(&module), "{options:?}");
+        let [before, after] = outcome.estimates;
         assert!(after.weight <= before.weight || with_position || rewrite_all, "dearer");
         after.weight < before.weight
     })

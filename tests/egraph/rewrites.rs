@@ -61,10 +61,11 @@ fn constants_count_lane_by_lane() {
     };
     let [none, one, three] = ["0, 1, 0", "0, 3, 0", "3, 5, 7"].map(instructions);
     assert_eq!([one - none, three - none], [1, 3]);
-    let outcome = relaxed(
-        "%x = construct f32x3 %a, 4.0, 9.0\n%y = sqrt f32x3 %x\n%z = swizzle f32 %y[2]\nstore @out, %z",
-    );
-    assert_eq!(outcome.stored("out"), "3.0");
+    let roots = |second| {
+        let body = format!("%x = construct f32x3 %a, {second}, 9.0\n%y = sqrt f32x3 %x\nstore @out3, %y");
+        relaxed(&body).estimates[1].weight
+    };
+    assert!(roots("4.0") < roots("%b"));
 }
 
 #[test]

@@ -65,12 +65,12 @@ fn an_epsilon_guard_survives_beside_a_product() {
         "%aa = mul f32 %a, %a\n%e = add f32 %aa, -1.0",
         "%y = construct f32x2 %a, %b\n%z = construct f32x2 %c, %d\n%e = dot f32 %y, %z",
     ] {
-        let sum = |addend| relaxed(&format!("{terms}\n%x = add f32 %e, {addend}\nstore @out, %x"));
+        let sum = relaxed(&format!("{terms}\n%x = add f32 %e, 1e-8\nstore @out, %x"));
         let cancelling = [("a[0]", 1.0), ("b[0]", 1.0), ("c[0]", 1.0), ("d[0]", -1.0)];
-        assert_eq!(sum("1e-8").effects(&cancelling), ["out[0] = 1e-8"], "{terms}");
-        let [before, after] = sum("0.25").estimates;
-        assert!(after.instructions < before.instructions, "{terms}");
+        assert_eq!(sum.effects(&cancelling), ["out[0] = 1e-8"], "{terms}");
     }
+    let plain = relaxed("%aa = mul f32 %a, %a\n%e = add f32 %aa, -1.0\n%x = add f32 %e, 0.25\nstore @out, %x");
+    assert_eq!(plain.stored("out"), "(add (mul a a) -0.75)");
 }
 
 /// The product of the reciprocals of `%x` and `%y`, which is cheaper with a single reciprocal.

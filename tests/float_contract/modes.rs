@@ -1,6 +1,6 @@
 //! What `--float strict` keeps, and what the default may change.
 
-use crate::support::{relaxed, strict};
+use crate::support::{Outcome, relaxed, strict};
 use crate::{AS_WRITTEN, MERGED, PRODUCT};
 
 #[test]
@@ -39,13 +39,15 @@ fn strict_leaves_constants_that_chips_round_differently() {
 #[test]
 fn a_zero_addend_goes_by_default_but_only_a_negative_one_in_strict() {
     for op in ["mad", "fma"] {
-        // Drivers drop the addend too, so the rewrite is only worth making where it is shared.
-        let body = |zero| format!("%x = {op} f32 %a, %b, {zero}\n%y = mul f32 %a, %b\n%z = min f32 %x, %y\nstore @out, %x\nstore @other, %z");
-        assert_eq!(relaxed(&body("0.0")).stored("other"), "(mul a b)");
-        assert_eq!(strict(&body("-0.0")).stored("other"), "(mul a b)");
-        let mut effects = strict(&body("0.0")).effects(&[("a[0]", -1.0)]);
-        effects.sort();
-        assert_eq!(effects, ["other[0] = -0.0", "out[0] = 0.0"]);
+        // Drivers drop the addend too, so the rewrite only pays where the product is shared.
+        let body = |zero| {
+            format!("%x = {op} f32 %a, %b, {zero}\n%y = mul f32 %a, %b\nstore @out, %x\n!emit %y")
+        };
+        let products = |outcome: Outcome| outcome.count(op) + outcome.count("mul");
+        assert_eq!(relaxed(&body("0.0")).stored("out"), "(mul a b)");
+        assert_eq!(products(strict(&body("-0.0"))), 1);
+        let effects = strict(&body("0.0")).effects(&[("a[0]", -1.0)]);
+        assert_eq!(effects, ["out[0] = 0.0", "emit = 0", "emit = -0.0"]);
     }
 }
 

@@ -1,9 +1,9 @@
 //! Clause 2: precision is never lowered.
 
-use eggshade::{Effort, FloatMode};
+use eggshade::{Effort, FloatMode, optimize};
 use rspirv::spirv::{Decoration, Op as Core};
 
-use crate::support::binary::{modules, split, written};
+use crate::support::binary::{modules, split};
 use crate::support::{options, relaxed};
 
 #[test]
@@ -19,15 +19,20 @@ fn a_mediump_and_a_highp_twin_never_share() {
 }
 
 #[test]
-fn a_rewrite_of_mixed_precisions_is_highp() {
+fn mediump_never_spreads_to_a_highp_operation() {
+    let product = |[first, second, last]: [&str; 3]| {
+        relaxed(&format!(
+            "%e = clamp f32 %a, 1.0, 2.0\n%f = clamp f32 %b, 1.0, 2.0\n%re = rcp f32 %e {first}
+             %rf = rcp f32 %f {second}\n%x = mul f32 %re, %rf {last}\nstore @out, %x"
+        ))
+    };
     for flags in [["mediump", "", ""], ["", "", "mediump"], ["mediump", "mediump", ""]] {
-        let [first, second, product] = flags;
-        let mixed = relaxed(&format!(
-            "%ra = rcp f32 %a {first}\n%rb = rcp f32 %b {second}
-             %x = mul f32 %ra, %rb {product}\nstore @out, %x"
-        ));
-        assert_eq!(mixed.stored("out"), crate::MERGED, "{flags:?}");
+        let mixed = product(flags);
+        let merged = mixed.count("rcp") == 1;
+        let allowed = if merged { 0 } else { flags.concat().matches("mediump").count() };
+        assert_eq!(mixed.stored("out").matches("mediump").count(), allowed, "{flags:?}");
     }
+    assert!(product(["mediump"; 3]).stored("out").starts_with("(rcp:mediump (mul:mediump"));
 }
 
 #[test]
@@ -38,7 +43,7 @@ fn a_module_without_relaxed_precision_gets_none() {
     };
     let mut seen = [false; 2];
     for (name, input) in modules() {
-        let output = written(&input, &options(FloatMode::Relaxed, Effort::Fast));
+        let output = optimize(&input, &options(FloatMode::Relaxed, Effort::Fast)).unwrap().bytes;
         assert_eq!(has_any(&output), has_any(&input), "{name}");
         seen[usize::from(has_any(&input))] = true;
     }

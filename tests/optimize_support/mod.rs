@@ -164,7 +164,11 @@ impl Outcome {
         match self.function()[value].op {
             Op::Math(op) => op.name().into(),
             Op::Intrinsic(id) => format!("!{}", self.module.intrinsics[id.index()].name),
-            Op::Global(id) => self.module.globals[id.index()].name.clone(),
+            Op::Global(id) => match &self.module.globals[id.index()].name {
+                // A block with no name goes by its id, which differs from module to module.
+                name if name.starts_with('%') => "block".into(),
+                name => name.clone(),
+            },
             op => format!("{op:?}").split('(').next().unwrap().to_lowercase(),
         }
     }
