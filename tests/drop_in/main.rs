@@ -9,7 +9,6 @@ mod support;
 use std::sync::LazyLock;
 
 use eggshade::{Optimized, Options, Status};
-use rayon::prelude::*;
 
 /// One module, optimized with or without `rewrite_all`.
 struct Case {
@@ -55,12 +54,12 @@ fn every_stage_is_searched_and_passes_the_check() {
 
 #[test]
 fn every_output_passes_the_full_check() {
-    CASES.par_iter().filter(|case| case.output.bytes != case.input).for_each(|case| {
+    for case in CASES.iter().filter(|case| case.output.bytes != case.input) {
         let entries = eggshade::pipeline::compare(&case.input, &case.output.bytes, case.options.float);
         for entry in entries.unwrap() {
             assert_eq!(entry.verdict, eggshade::verify::Verdict::Same, "{}", case.name);
         }
-    });
+    }
 }
 
 #[test]
