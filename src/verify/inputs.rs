@@ -115,6 +115,9 @@ impl World for Environment<'_> {
         let pinned = self.inputs.pinned.iter().rfind(|pin| pin.place == Place::Memory(address));
         let bits =
             pinned.map_or_else(|| self.inputs.value(address, ty), |pin| pin.bits & ty.mask());
+        if let Some(noise) = &mut self.noise {
+            noise.has_read_non_finite |= !ty.decode(bits).is_finite();
+        }
         if let Some(log) = &mut self.log {
             log.push(Observation { place: Place::Memory(address), ty, bits });
         }

@@ -39,8 +39,7 @@ pub fn excuse(subject: &Subject, trial: &Trial, float: FloatMode, suspects: &mut
     let program = Program::new(subject.module, function, subject.stage);
     let quiet = trial.run(&program, subject, None);
     for seed in 0..RUNS {
-        let noisy =
-            trial.run(&program, subject, Some(Noise { function, strict: &strict, state: seed }));
+        let noisy = trial.run(&program, subject, Some(Noise::new(function, &strict, seed)));
         let comparable = divergence(&quiet, &noisy).unwrap_or(usize::MAX);
         suspects.retain(|&Mismatch { index, distance: found }| {
             let pair = quiet.trace.get(index).zip(noisy.trace.get(index));
@@ -60,7 +59,7 @@ pub fn restore_undefined(subject: &Subject, trial: &Trial, expected: &Run, actua
     let program = Program::new(subject.module, function, subject.stage);
     let mut undefined = vec![false; expected.trace.len()];
     for seed in 0..UNDEFINED_RUNS {
-        let noise = Noise { function, strict: &strict, state: seed };
+        let noise = Noise::new(function, &strict, seed);
         let noisy = trial.run(&program, subject, Some(noise));
         for index in 0..divergence(expected, &noisy).unwrap_or(undefined.len()) {
             undefined[index] |= expected.trace[index].bits != noisy.trace[index].bits;
@@ -79,9 +78,19 @@ pub struct Noise<'a> {
     function: &'a Function,
     strict: &'a [bool],
     state: u64,
+    /// What this run makes of a number that may give anything, or `None` for a finite one. It is
+    /// the same all through, or it would seldom get to the end of a long expression.
+    wildcard: Option<f64>,
+    /// Until then an infinity is a true result, such as `1 / 0`, that a later `min` may rely on.
+    pub has_read_non_finite: bool,
 }
 
-impl Noise<'_> {
+impl<'a> Noise<'a> {
+    fn new(function: &'a Function, strict: &'a [bool], seed: u64) -> Self {
+        let wildcard = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY].get(seed as usize % 4).copied();
+        Self { function, strict, state: seed, wildcard, has_read_non_finite: false }
+    }
+
     fn random(&mut self) -> u64 {
         self.state = mix(self.state, 0);
         self.state
@@ -98,7 +107,13 @@ impl Noise<'_> {
     fn blur(&mut self, ty: Scalar, bits: u64) -> u64 {
         let (number, random) = (ty.decode(bits), self.random());
         match number {
-            _ if !number.is_finite() => self.anything(ty),
+            _ if !number.is_finite() => match self.wildcard {
+                Some(wildcard) if number.is_nan() || self.has_read_non_finite => {
+                    ty.encode(wildcard)
+                }
+                Some(_) => bits,
+                None => self.anything(ty),
+            },
             0.0 => ty.encode(if random & 1 == 0 { 0.0 } else { -0.0 }),
             _ => ty.encode(number * (1.0 + 4.0 * ty.roundoff() * (2.0 * fraction(random) - 1.0))),
         }
@@ -112,7 +127,14 @@ impl Noise<'_> {
         args: &[Operand<u64>],
     ) -> Lanes<u64> {
         if self.strict[value.index()] {
-            return expand(&mut Exact, op, ty, args);
+            let mut lanes = expand(&mut Exact, op, ty, args);
+            // Not even a strict region fixes the sign of a NaN that it computes.
+            if ty.scalar.is_float() && !matches!(op, Math::Bitcast | Math::Select) {
+                for bits in lanes.iter_mut().filter(|bits| ty.scalar.decode(**bits).is_nan()) {
+                    *bits ^= (self.random() & 1) << (ty.scalar.bits - 1);
+                }
+            }
+            return lanes;
         }
         // A relaxed use of a strict value may be computed anew from that value's operands.
         let mut copies: SmallVec<[Lanes<u64>; 4]> =
