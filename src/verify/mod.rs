@@ -61,7 +61,7 @@ impl Thoroughness {
         free_runs: 16 * inputs::STYLES,
         steered_runs: 256,
         reaching_runs: 4000,
-        steps_per_style: 1_000_000,
+        steps_per_style: 2_000_000,
     };
 }
 
