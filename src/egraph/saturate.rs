@@ -135,7 +135,8 @@ fn apply(graph: &mut Graph, compiled: &Compiled, found: &Match) {
     {
         return;
     }
-    if !exact && is_guarded_sum(graph, found.class) {
+    // A class that is made from lanes of a strict one is not marked, but its nodes keep their flags.
+    if !exact && (found.flags.has(Flags::PRECISE) || is_guarded_sum(graph, found.class)) {
         return;
     }
     let mut right = RightSide { graph, found, exact, made: SmallVec::new() };
