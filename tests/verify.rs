@@ -46,7 +46,9 @@ fn nested(tests: &[&str], inside: &str) -> String {
 #[test]
 fn a_wrong_operation_or_constant_is_caught() {
     let body = "%x = mul f32 %a, 1.5\n%y = add f32 %x, %b\n%z = max f32 %y, %c\nstore @out, %z";
-    for (old, new) in [("add", "sub"), ("mul", "div"), ("max", "min"), ("1.5", "1.501"), ("%b", "%d")] {
+    for (old, new) in
+        [("add", "sub"), ("mul", "div"), ("max", "min"), ("1.5", "1.501"), ("%b", "%d")]
+    {
         assert_caught(body, old, new);
     }
     let body = "%PV = matmul f32x4x4 %P, %V\n%x = matmul f32x4 %PV, %p\nstore @position, %x";
@@ -55,9 +57,12 @@ fn a_wrong_operation_or_constant_is_caught() {
 
 #[test]
 fn a_difference_shows_the_effect_and_the_inputs() {
-    let [Verdict::Differs(difference), _] =
-        verdicts("%x = and i32 %i, 0\nstore @int, %x", "and i32 %i, 0", "or i32 %i, -1", FloatMode::Relaxed)
-    else {
+    let [Verdict::Differs(difference), _] = verdicts(
+        "%x = and i32 %i, 0\nstore @int, %x",
+        "and i32 %i, 0",
+        "or i32 %i, -1",
+        FloatMode::Relaxed,
+    ) else {
         panic!("no difference");
     };
     assert_eq!(difference.to_string(), "int[0] = 0 became int[0] = -1");
@@ -83,7 +88,8 @@ fn an_error_that_random_inputs_never_reach_is_caught() {
     ];
     let body = nested(&tests, "%x = add f32 %b, %c\nstore @out, %x");
     assert_caught(&body, "add f32", "sub f32");
-    let [_, Verdict::Differs(found)] = verdicts(&body, "add f32", "sub f32", FloatMode::Relaxed) else {
+    let [_, Verdict::Differs(found)] = verdicts(&body, "add f32", "sub f32", FloatMode::Relaxed)
+    else {
         unreachable!()
     };
     for input in ["i[0] = 123456", "j[0] = -987", "k[0] = 31337"] {
@@ -94,7 +100,8 @@ fn an_error_that_random_inputs_never_reach_is_caught() {
 #[test]
 fn an_error_that_no_search_reaches_is_suspect() {
     let test = "%hash = mul i32 %i, 1664525\n%test = eq bool %hash, 1013904223";
-    let found = verdicts(&nested(&[test], "store @out, %a"), "@out, %a", "@out, %b", FloatMode::Relaxed);
+    let found =
+        verdicts(&nested(&[test], "store @out, %a"), "@out, %a", "@out, %b", FloatMode::Relaxed);
     assert!(matches!(found, [Verdict::Suspect(_), Verdict::Suspect(_)]), "{found:?}");
 }
 
@@ -168,7 +175,11 @@ fn a_store_of_an_undefined_value_may_be_dropped() {
 #[test]
 fn a_specialization_constant_is_not_its_default() {
     assert_caught("%x = mul i32 %i, @mode\nstore @int, %x", "@mode", "2");
-    assert_caught(&nested(&["%test = eq bool @mode, 77"], "store @out, %a"), "@out, %a", "@out, %b");
+    assert_caught(
+        &nested(&["%test = eq bool @mode, 77"], "store @out, %a"),
+        "@out, %a",
+        "@out, %b",
+    );
 }
 
 #[test]
@@ -205,6 +216,22 @@ fn regrouping_passes_unless_strict() {
         let [_, strict] = verdicts(&body, old, new, FloatMode::Strict);
         assert!(matches!(strict, Verdict::Differs(_)), "{new}");
     }
+}
+
+#[test]
+fn a_non_finite_input_may_give_anything_but_a_true_infinity_may_not() {
+    assert_passes("%y = sin f32 %a\n%x = min f32 %y, 2.0\nstore @out, %x", "@out, %x", "@out, %y");
+    let body = "%y = abs f32 %a\n%z = rcp f32 %y\n%x = min f32 %z, 1e30\nstore @out, %x";
+    let [_, full] = verdicts(body, "@out, %x", "@out, %z", FloatMode::Relaxed);
+    assert!(matches!(full, Verdict::Differs(_)), "{full:?}");
+}
+
+#[test]
+fn the_sign_of_a_computed_nan_is_free() {
+    let negated = "%y = neg f32 %a\n%x = mul f32 %y, %b";
+    let body = format!("{negated}\n%bits = bitcast i32 %x\nstore @int, %bits");
+    let found = verdicts(&body, negated, "%y = mul f32 %a, %b\n%x = neg f32 %y", FloatMode::Strict);
+    assert_eq!(found, [Verdict::Same, Verdict::Same]);
 }
 
 #[test]

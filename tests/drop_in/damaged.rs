@@ -8,7 +8,7 @@ use eggshade::{Effort, InvalidShader, Options};
 use rayon::prelude::*;
 use rspirv::spirv::Op as Core;
 
-use crate::support::binary::{bytes, edited, module, modules, words};
+use crate::support::binary::{bytes, edited, module, modules, split, words};
 
 const OPTIONS: Options = Options {
     target: eggshade::Target::Gfx10,
@@ -72,15 +72,20 @@ fn many_more_changes_do_no_harm() {
 
 #[test]
 fn a_specialization_constant_operation_of_the_wrong_type_is_an_error() {
-    let input = edited(&module("spec_constant_ops"), |all| {
-        let is_vector = |i: &&(Core, Vec<u32>)| i.0 == Core::TypeVector;
-        let vector = all.iter().find(is_vector).unwrap().1[0];
-        let is_scalar_sum = |words: &[u32]| words[2] == Core::IAdd as u32 && words[0] != vector;
-        let found = all.iter_mut().find(|i| i.0 == Core::SpecConstantOp && is_scalar_sum(&i.1));
-        found.unwrap().1[0] = vector;
-    });
-    let InvalidShader(cause) = eggshade::optimize(&input, &OPTIONS).unwrap_err();
-    assert!(cause.contains("OpSpecConstantOp"), "{cause}");
+    let valid = module("spec_constant_ops");
+    let all = split(&valid);
+    let at = |op| (0..all.len()).filter(|&index| all[index].0 == op).collect::<Vec<_>>();
+    let mut causes = Vec::new();
+    for operation in at(Core::SpecConstantOp) {
+        for vector in at(Core::TypeVector) {
+            let input = edited(&valid, |all| all[operation].1[0] = all[vector].1[0]);
+            causes.extend(eggshade::optimize(&input, &OPTIONS).err().map(|error| error.0));
+        }
+    }
+    assert!(
+        causes.iter().any(|cause| cause.contains("OpSpecConstantOp: the operands")),
+        "{causes:?}"
+    );
 }
 
 #[test]

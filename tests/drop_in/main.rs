@@ -2,9 +2,9 @@
 
 mod damaged;
 mod encodings;
-mod survivors;
 #[path = "../optimize_support/mod.rs"]
 mod support;
+mod survivors;
 
 use std::sync::LazyLock;
 
@@ -44,7 +44,9 @@ fn every_stage_is_searched_and_passes_the_check() {
                 (Status::Unchanged, None, None) => !options.rewrite_all,
                 _ => false,
             };
-            wrong.extend((!expected).then(|| format!("{name}: {:?} {:?}", stage.status, stage.reason)));
+            wrong.extend(
+                (!expected).then(|| format!("{name}: {:?} {:?}", stage.status, stage.reason)),
+            );
         }
         let rewritten = output.stages.iter().any(|stage| stage.status == Status::Optimized);
         assert!(rewritten || output.bytes == *input, "{name}");
@@ -55,7 +57,8 @@ fn every_stage_is_searched_and_passes_the_check() {
 #[test]
 fn every_output_passes_the_full_check() {
     for case in CASES.iter().filter(|case| case.output.bytes != case.input) {
-        let entries = eggshade::pipeline::compare(&case.input, &case.output.bytes, case.options.float);
+        let entries =
+            eggshade::pipeline::compare(&case.input, &case.output.bytes, case.options.float);
         for entry in entries.unwrap() {
             assert_eq!(entry.verdict, eggshade::verify::Verdict::Same, "{}", case.name);
         }

@@ -78,7 +78,8 @@ fn every_declaration_keeps_its_words_name_and_decorations() {
     };
     for_each(declarations, |name, before, after| {
         assert_eq!(before.difference(&after).next(), None, "{name}");
-        let added = after.difference(&before).find(|i| i.0 == Core::Variable || i.0.is_annotation());
+        let added =
+            after.difference(&before).find(|i| i.0 == Core::Variable || i.0.is_annotation());
         assert_eq!(added, None, "{name}");
     });
 }
@@ -107,7 +108,10 @@ fn markers(module: &[u8], number: u32) -> Vec<Vec<u32>> {
 fn lines_and_scopes_come_from_the_input() {
     // Lines that only load and store local variables have no instruction left.
     let check = |name: &str, before: BTreeSet<u32>, after: BTreeSet<u32>| {
-        assert!(after.is_subset(&before) && 2 * after.len() >= before.len(), "{name}: {before:?} {after:?}");
+        assert!(
+            after.is_subset(&before) && 2 * after.len() >= before.len(),
+            "{name}: {before:?} {after:?}"
+        );
     };
     let field = |all: Vec<Vec<u32>>, index: usize| all.iter().map(|words| words[index]).collect();
     for_each(|module| field(with_op(module, Core::Line), 1), check);

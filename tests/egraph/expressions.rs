@@ -69,7 +69,8 @@ pub fn generate(seed: u64, with_position: bool) -> String {
         Some(names.split(' ').map(move |name| (ty, format!("%{name}"))))
     });
     let visible = inputs.flatten().collect();
-    let mut generator = Generator { random: seed, text: String::new(), names: 0, visible, mediump: 0 };
+    let mut generator =
+        Generator { random: seed, text: String::new(), names: 0, visible, mediump: 0 };
     generator.mediump = [0, 0, 0, 2, 8][generator.below(5)];
     generator.statements(0);
     let outputs = [('F', "out"), ('V', "out3"), ('I', "int"), ('F', "steady"), ('Q', "position")];

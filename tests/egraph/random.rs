@@ -51,11 +51,11 @@ fn check(seeds: Range<u64>) {
 
 #[test]
 fn random_programs_compute_the_same() {
-    check(0..120);
+    check(0..300);
 }
 
 #[test]
 #[ignore = "takes minutes: run it with --release after changing rules or analyses"]
 fn many_more_random_programs_compute_the_same() {
-    check(120..6000);
+    check(300..6000);
 }

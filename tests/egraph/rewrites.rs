@@ -62,7 +62,8 @@ fn constants_count_lane_by_lane() {
     let [none, one, three] = ["0, 1, 0", "0, 3, 0", "3, 5, 7"].map(instructions);
     assert_eq!([one - none, three - none], [1, 3]);
     let roots = |second| {
-        let body = format!("%x = construct f32x3 %a, {second}, 9.0\n%y = sqrt f32x3 %x\nstore @out3, %y");
+        let body =
+            format!("%x = construct f32x3 %a, {second}, 9.0\n%y = sqrt f32x3 %x\nstore @out3, %y");
         relaxed(&body).estimates[1].weight
     };
     assert!(roots("4.0") < roots("%b"));
@@ -110,7 +111,8 @@ fn only_a_position_makes_a_real_shader_dearer() {
     for target in [Target::Gfx9, Target::Gfx10] {
         for (name, input) in modules() {
             let result = eggshade::optimize(&input, &Options { target, ..Options::default() });
-            for [before, after] in result.unwrap().stages.iter().filter_map(|stage| stage.estimates) {
+            for [before, after] in result.unwrap().stages.iter().filter_map(|stage| stage.estimates)
+            {
                 let module = eggshade::front::spirv::read(&input).unwrap().0;
                 let has_position = (module.globals.iter()).any(|global| {
                     matches!(&global.kind, eggshade::ir::GlobalKind::Variable(v) if v.position.is_some())

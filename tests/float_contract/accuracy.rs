@@ -37,13 +37,14 @@ fn a_difference_does_not_take_the_distributed_form_that_is_there_already() {
 }
 
 #[test]
-fn only_a_sum_of_one_sign_is_distributed() {
+fn only_a_sum_with_a_rounded_term_is_distributed() {
     let scaled = |term| {
-        let body = format!("%e = {term}\n%f = add f32 %e, 3.0\n%x = mul f32 %f, 5.0\nstore @out, %x");
+        let body =
+            format!("%e = {term}\n%f = add f32 %e, 3.0\n%x = mul f32 %f, 5.0\nstore @out, %x");
         relaxed(&body).stored("out")
     };
     assert_eq!(scaled("sin f32 %a"), "(mul (add (sin a) 3.0) 5.0)");
-    assert_eq!(scaled("exp2 f32 %a"), "(add (mul (exp2 a) 5.0) 15.0)");
+    assert_eq!(scaled("mul f32 %a, 2.5"), "(add (mul 12.5 a) 15.0)");
 }
 
 #[test]
@@ -69,7 +70,9 @@ fn an_epsilon_guard_survives_beside_a_product() {
         let cancelling = [("a[0]", 1.0), ("b[0]", 1.0), ("c[0]", 1.0), ("d[0]", -1.0)];
         assert_eq!(sum.effects(&cancelling), ["out[0] = 1e-8"], "{terms}");
     }
-    let plain = relaxed("%aa = mul f32 %a, %a\n%e = add f32 %aa, -1.0\n%x = add f32 %e, 0.25\nstore @out, %x");
+    let plain = relaxed(
+        "%aa = mul f32 %a, %a\n%e = add f32 %aa, -1.0\n%x = add f32 %e, 0.25\nstore @out, %x",
+    );
     assert_eq!(plain.stored("out"), "(add (mul a a) -0.75)");
 }
 
@@ -84,7 +87,8 @@ fn reciprocals(operands: &str, ty: &str, flags: &str) -> usize {
 
 #[test]
 fn no_new_product_overflows() {
-    let cubes = "%aa = mul f32 %a, %a\n%x = mul f32 %aa, %a\n%bb = mul f32 %b, %b\n%y = mul f32 %bb, %b";
+    let cubes =
+        "%aa = mul f32 %a, %a\n%x = mul f32 %aa, %a\n%bb = mul f32 %b, %b\n%y = mul f32 %bb, %b";
     let quotient = relaxed(&format!(
         "{cubes}\n%sx = sqrt f32 %x\n%sy = sqrt f32 %y\n%z = mul f32 %sx, %sy\nstore @out, %z"
     ));

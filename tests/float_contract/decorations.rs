@@ -62,6 +62,9 @@ fn the_driver_is_told_the_same_of_the_result() {
         assert_eq!(read(&output).stored("out"), AS_WRITTEN);
         let all = split(&output);
         let result = all.iter().rfind(|(op, _)| *op == Core::FDiv).unwrap().1[1];
-        assert!(all.contains(&(Core::Decorate, [&[result], decoration].concat())), "{decoration:?}");
+        assert!(
+            all.contains(&(Core::Decorate, [&[result], decoration].concat())),
+            "{decoration:?}"
+        );
     }
 }

@@ -5,8 +5,9 @@ use crate::support::relaxed;
 #[test]
 fn integers_wrap() {
     let greatest = [("i[0]", f64::from(i32::MAX))];
-    let compared =
-        relaxed("%x = add i32 %i, 1\n%y = lt bool %x, %i\n%z = select i32 %y, 1, 0\nstore @int, %z");
+    let compared = relaxed(
+        "%x = add i32 %i, 1\n%y = lt bool %x, %i\n%z = select i32 %y, 1, 0\nstore @int, %z",
+    );
     assert_eq!(compared.effects(&greatest), ["int[0] = 1"]);
     let halved = relaxed("%x = mul i32 %i, 2\n%y = div i32 %x, 2\nstore @int, %y");
     assert_eq!(halved.effects(&greatest), ["int[0] = -1"]);
@@ -17,7 +18,9 @@ fn integers_wrap() {
 #[test]
 fn a_range_that_may_wrap_proves_nothing() {
     let is_negative = |mask: i32| {
-        let body = format!("%x = and i32 %i, {mask}\n%y = add i32 %x, 1\n%z = abs i32 %y\n%n = lt bool %z, 0");
+        let body = format!(
+            "%x = and i32 %i, {mask}\n%y = add i32 %x, 1\n%z = abs i32 %y\n%n = lt bool %z, 0"
+        );
         relaxed(&format!("{body}\n%e = select i32 %n, %j, %k\nstore @int, %e")).stored("int")
     };
     assert!(is_negative(i32::MAX).starts_with("(select"));

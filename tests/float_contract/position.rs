@@ -52,7 +52,11 @@ fn the_rest_of_the_shader_has_no_influence() {
 #[test]
 fn this_outranks_never_dearer() {
     let with_matrix = |output| {
-        optimized(&format!("{TRANSFORM}\n!emit %PVM\nstore @{output}, %clip"), Effort::Default, false)
+        optimized(
+            &format!("{TRANSFORM}\n!emit %PVM\nstore @{output}, %clip"),
+            Effort::Default,
+            false,
+        )
     };
     let position = with_matrix("position");
     assert_eq!(position.stored("position"), CHAIN);
@@ -62,7 +66,8 @@ fn this_outranks_never_dearer() {
 
 #[test]
 fn a_strict_use_of_the_same_value_keeps_its_own_arithmetic() {
-    let body = format!("{TRANSFORM}\nstore @position, %clip\n%y = floor f32x4 %clip\nstore @out4, %y");
+    let body =
+        format!("{TRANSFORM}\nstore @position, %clip\n%y = floor f32x4 %clip\nstore @out4, %y");
     let outcome = optimized(&body, Effort::Default, false);
     assert_eq!(outcome.stored("position"), CHAIN);
     assert_eq!(outcome.stored("out4"), "(floor (matmul (matmul (matmul P V) M) p))");

@@ -1,6 +1,6 @@
 //! Clause 1: what feeds a discontinuous operation keeps every bit.
 
-use crate::support::relaxed;
+use crate::support::{relaxed, strict};
 use crate::{AS_WRITTEN, MERGED, PRODUCT};
 
 /// Whether [`PRODUCT`] is merged when `uses` follow it.
@@ -36,9 +36,13 @@ fn each_discontinuous_operation_is_a_root() {
 
 #[test]
 fn ordered_compares_texture_coordinates_and_smooth_operations_are_not() {
-    for user in
-        ["lt bool %x, %d", "le bool %d, %x", "!sample f32x4 %image, %x", "sin f32 %x", "convert f64 %x"]
-    {
+    for user in [
+        "lt bool %x, %d",
+        "le bool %d, %x",
+        "!sample f32x4 %image, %x",
+        "sin f32 %x",
+        "convert f64 %x",
+    ] {
         assert!(is_merged(&format!("%y = {user}\n!emit %y")), "{user}");
     }
 }
@@ -99,8 +103,23 @@ fn regions_reach_through_memory() {
 }
 
 #[test]
+fn a_part_of_a_precise_value_is_precise() {
+    let corner = |flag| {
+        let body = format!(
+            "%PV = matmul f32x4x4 %P, %V {flag}\n%PVM = matmul f32x4x4 %PV, %M {flag}
+             %x = swizzle f32x3 %PVM[0, 1, 2]\nstore @out3, %x"
+        );
+        [relaxed(&body), strict(&body)].map(|outcome| outcome.stored("out3"))
+    };
+    let ([precise, exact], [free, _]) = (corner("precise"), corner(""));
+    assert_eq!(precise, exact);
+    assert_ne!(free, exact);
+}
+
+#[test]
 fn a_region_ends_at_its_root() {
-    let after = relaxed(&format!("%e = floor f32 %c\n{}\nstore @out, %x", PRODUCT.replace("%a", "%e")));
+    let after =
+        relaxed(&format!("%e = floor f32 %c\n{}\nstore @out, %x", PRODUCT.replace("%a", "%e")));
     assert_eq!(after.stored("out"), "(rcp (mul (floor c) b))");
 }
 
