@@ -81,7 +81,7 @@ pub struct Noise<'a> {
     /// What this run makes of a number that may give anything, or `None` for a finite one. It is
     /// the same all through, or it would seldom get to the end of a long expression.
     wildcard: Option<f64>,
-    /// Until then an infinity is a true result, such as `1 / 0`, that a later `min` may rely on.
+    /// Only then is there a wildcard. A NaN that noise itself made would excuse every error.
     pub has_read_non_finite: bool,
 }
 
@@ -108,11 +108,8 @@ impl<'a> Noise<'a> {
         let (number, random) = (ty.decode(bits), self.random());
         match number {
             _ if !number.is_finite() => match self.wildcard {
-                Some(wildcard) if number.is_nan() || self.has_read_non_finite => {
-                    ty.encode(wildcard)
-                }
-                Some(_) => bits,
-                None => self.anything(ty),
+                Some(wildcard) if self.has_read_non_finite => ty.encode(wildcard),
+                _ => self.anything(ty),
             },
             0.0 => ty.encode(if random & 1 == 0 { 0.0 } else { -0.0 }),
             _ => ty.encode(number * (1.0 + 4.0 * ty.roundoff() * (2.0 * fraction(random) - 1.0))),
