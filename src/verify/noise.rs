@@ -124,14 +124,7 @@ impl<'a> Noise<'a> {
         args: &[Operand<u64>],
     ) -> Lanes<u64> {
         if self.strict[value.index()] {
-            let mut lanes = expand(&mut Exact, op, ty, args);
-            // Not even a strict region fixes the sign of a NaN that it computes.
-            if ty.scalar.is_float() && !matches!(op, Math::Bitcast | Math::Select) {
-                for bits in lanes.iter_mut().filter(|bits| ty.scalar.decode(**bits).is_nan()) {
-                    *bits ^= (self.random() & 1) << (ty.scalar.bits - 1);
-                }
-            }
-            return lanes;
+            return expand(&mut Exact, op, ty, args);
         }
         // A relaxed use of a strict value may be computed anew from that value's operands.
         let mut copies: SmallVec<[Lanes<u64>; 4]> =
