@@ -6,19 +6,22 @@
 
 mod inputs;
 mod noise;
+mod reach;
 mod steer;
 
 use std::fmt;
 
 use crate::ir::cfg::Cfg;
-use crate::ir::interpret::{End, Observation, Program, Run};
+use crate::ir::interpret::{End, Observation, Place, Program, Run};
 use crate::ir::{FloatMode, Function, Module, Stage};
-use inputs::Inputs;
+use inputs::{Environment, Inputs};
 use noise::Noise;
 use steer::{Coverage, Route};
 
 /// How many of a failing run's inputs are shown.
 const INPUTS_SHOWN: usize = 64;
+/// The instructions that any run may take, beyond a few passes over the shader.
+const SHORT_RUN: u64 = 20_000;
 
 /// An entry point to be compared.
 #[derive(Clone, Copy)]
@@ -42,16 +45,24 @@ pub struct Thoroughness {
     pub free_runs: u64,
     /// The most runs that are steered to branches not yet taken.
     pub steered_runs: u64,
-    /// The instructions that a run may take, beyond one pass over the shader.
-    pub steps: u64,
+    /// The most runs in search of inputs that reach what a steered run found.
+    pub reaching_runs: u64,
+    /// The instructions that the runs on each style of input may take in all. Once they are used
+    /// up, and in steered runs, only short loops finish.
+    pub steps_per_style: u64,
 }
 
 impl Thoroughness {
     /// For the check of each result before it is written.
-    pub const QUICK: Self = Self { free_runs: inputs::STYLES, steered_runs: 24, steps: 20_000 };
+    pub const QUICK: Self =
+        Self { free_runs: inputs::STYLES, steered_runs: 24, reaching_runs: 0, steps_per_style: 0 };
     /// For `eggshade verify`.
-    pub const FULL: Self =
-        Self { free_runs: 16 * inputs::STYLES, steered_runs: 256, steps: 2_000_000 };
+    pub const FULL: Self = Self {
+        free_runs: 16 * inputs::STYLES,
+        steered_runs: 256,
+        reaching_runs: 4000,
+        steps_per_style: 2_000_000,
+    };
 }
 
 /// Evidence that two shaders differ.
@@ -63,8 +74,6 @@ pub struct Difference {
     pub after: String,
     /// The inputs that the run read, as `name[lane] = value`.
     pub inputs: Vec<String>,
-    /// Whether branches were forced, so that these inputs alone may not reach the difference.
-    pub steered: bool,
 }
 
 impl fmt::Display for Difference {
@@ -80,6 +89,9 @@ pub enum Verdict {
     Same,
     /// A run showed a difference.
     Differs(Difference),
+    /// A run differed when its branches were forced, and no inputs were found that take them. That
+    /// is an error unless the second shader changed its branches or relies on their conditions.
+    Suspect(Difference),
     /// No run finished.
     Unverified,
 }
@@ -93,12 +105,20 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    fn run(&self, program: &Program, subject: &Subject, noise: Option<Noise>) -> Run {
+    fn environment<'a>(&'a self, subject: &Subject<'a>) -> Environment<'a> {
         let steering = self.route.map(|route| route.follow(subject.inlined, subject.cfg));
-        program.run(
-            &mut inputs::Environment { inputs: self.inputs, steering, noise, log: None },
-            self.steps,
-        )
+        Environment { inputs: self.inputs, steering, noise: None, log: None }
+    }
+
+    fn run(&self, program: &Program, subject: &Subject, noise: Option<Noise>) -> Run {
+        program.run(&mut Environment { noise, ..self.environment(subject) }, self.steps)
+    }
+
+    /// The run, and the inputs that it read and edges that were forced.
+    fn run_logged(&self, program: &Program, subject: &Subject) -> (Run, Vec<Observation>) {
+        let mut log = Vec::new();
+        let mut environment = Environment { log: Some(&mut log), ..self.environment(subject) };
+        (program.run(&mut environment, self.steps), log)
     }
 }
 
@@ -110,17 +130,23 @@ pub fn compare(
     thoroughness: Thoroughness,
 ) -> Verdict {
     let dictionary = inputs::dictionary(before.module, before.inlined);
-    let steps = thoroughness.steps + 4 * before.inlined.insts.len() as u64;
+    let steps = SHORT_RUN + 4 * before.inlined.insts.len() as u64;
     let trial = |number, route| Trial { inputs: Inputs::new(number, &dictionary), route, steps };
     let mut finished = false;
     let written = [before, after].map(|side| Program::new(side.module, side.written, side.stage));
     let mut exhausted = 0;
+    // A style that makes a loop long does so in each of its runs, so they share one budget.
+    let mut budgets = [thoroughness.steps_per_style; inputs::STYLES as usize];
     for number in 0..thoroughness.free_runs {
-        match attempt([before, after], &written, &trial(number, None), float) {
-            Ok(End::Finished) => finished = true,
-            Ok(_) => exhausted += 1,
+        let budget = &mut budgets[(number % inputs::STYLES) as usize];
+        let trial = Trial { steps: steps + *budget, ..trial(number, None) };
+        let run = match attempt([before, after], &written, &trial, float) {
+            Ok(run) => run,
             Err(difference) => return Verdict::Differs(difference),
-        }
+        };
+        *budget = budget.saturating_sub(run.steps);
+        finished |= run.end == End::Finished;
+        exhausted += u64::from(run.end != End::Finished);
         if exhausted * 3 > thoroughness.free_runs {
             break;
         }
@@ -133,53 +159,61 @@ pub fn compare(
             let trial =
                 Trial { route: Some(&route), ..trial(inputs::ordinary_trial(number), None) };
             match attempt([before, after], &inlined, &trial, float) {
-                Ok(end) => finished |= end == End::Finished,
-                Err(difference) => return Verdict::Differs(difference),
+                Ok(run) => finished |= run.end == End::Finished,
+                Err(forced) => {
+                    let unforced = |inputs: Inputs| {
+                        let trial = Trial { inputs, route: None, steps };
+                        attempt([before, after], &written, &trial, float).err()
+                    };
+                    let start = Trial {
+                        inputs: Inputs::new(inputs::SPECIALIZED_TRIAL, &dictionary),
+                        ..trial
+                    };
+                    let runs = thoroughness.reaching_runs;
+                    let real = reach::explore(&before, &inlined[0], &start, runs, unforced);
+                    return real.map_or(Verdict::Suspect(forced), Verdict::Differs);
+                }
             }
         }
     }
     if finished { Verdict::Same } else { Verdict::Unverified }
 }
 
+/// The first shader's run, unless the second's differs.
 fn attempt(
     [before, after]: [Subject; 2],
     programs: &[Program; 2],
     trial: &Trial,
     float: FloatMode,
-) -> Result<End, Difference> {
+) -> Result<Run, Difference> {
     let expected = trial.run(&programs[0], &before, None);
     if expected.end != End::Finished {
-        return Ok(expected.end);
+        return Ok(expected);
     }
     // An equivalent shader may take more steps, but not without bound.
-    let actual = Trial { steps: trial.steps * 16, ..trial.clone() }.run(&programs[1], &after, None);
+    let steps = (SHORT_RUN + expected.steps) * 16 + 4 * after.inlined.insts.len() as u64;
+    let mut actual = Trial { steps, ..trial.clone() }.run(&programs[1], &after, None);
+    if actual.trace.len() < expected.trace.len() {
+        noise::restore_undefined(&before, trial, &expected, &mut actual);
+    }
     let mut suspects = mismatches(&expected, &actual, float);
     if !suspects.is_empty() {
         noise::excuse(&before, trial, float, &mut suspects);
     }
-    let Some(&Mismatch { index, .. }) = suspects.first() else { return Ok(End::Finished) };
-    let mut log = Vec::new();
-    let steering = trial.route.map(|route| route.follow(before.inlined, before.cfg));
-    programs[0].run(
-        &mut inputs::Environment {
-            inputs: trial.inputs,
-            steering,
-            noise: None,
-            log: Some(&mut log),
-        },
-        trial.steps,
-    );
+    let Some(&Mismatch { index, .. }) = suspects.first() else { return Ok(expected) };
+    let (_, log) = trial.run_logged(&programs[0], &before);
     let mut seen = rustc_hash::FxHashSet::default();
-    let inputs = (log.iter().filter(|input| seen.insert(input.place)))
-        .filter_map(|input| {
-            Some(format!("{} = {}", input.place.name(before.module)?, input.ty.show(input.bits)))
-        })
-        .take(INPUTS_SHOWN);
+    let inputs = (log
+        .iter()
+        .filter(|input| input.place != Place::Branch && seen.insert(input.place)))
+    .filter_map(|input| {
+        Some(format!("{} = {}", input.place.name(before.module)?, input.ty.show(input.bits)))
+    })
+    .take(INPUTS_SHOWN);
     Err(Difference {
         before: describe(&expected, index, before.module),
         after: describe(&actual, index, after.module),
         inputs: inputs.collect(),
-        steered: trial.route.is_some(),
     })
 }
 

@@ -8,13 +8,15 @@ use smallvec::SmallVec;
 
 use super::inputs::fraction;
 use super::{Mismatch, Subject, Trial, distance, divergence};
-use crate::ir::interpret::Program;
-use crate::ir::pass::strict_values;
+use crate::ir::interpret::{Place, Program, Run};
+use crate::ir::pass::{isolate_position, strict_values};
 use crate::ir::value::{Algebra, Exact, Lanes, Operand, expand, primitive};
 use crate::ir::{FloatMode, Function, Math, Numeric, Op, Scalar, Value, mix};
 
 /// A tie tips in about two runs of five, so this many all but never miss it.
 const RUNS: u64 = 48;
+/// An undefined integer takes one of sixteen values, so this many all but surely change it.
+const UNDEFINED_RUNS: u64 = 8;
 /// A rewrite may have four times the worst error, and random errors stay well below the worst.
 const MARGIN: f64 = 16.0;
 
@@ -26,7 +28,10 @@ pub fn tolerance(ty: Scalar, size: f64) -> f64 {
 
 /// Drops the mismatches that noise explains.
 pub fn excuse(subject: &Subject, trial: &Trial, float: FloatMode, suspects: &mut Vec<Mismatch>) {
-    let function = subject.inlined;
+    // The position is rewritten apart, even where the rest of the shader uses it strictly.
+    let mut function = subject.inlined.clone();
+    isolate_position(subject.module, &mut function, subject.cfg);
+    let function = &function;
     let strict = match float {
         FloatMode::Relaxed => strict_values(subject.module, function, subject.cfg),
         FloatMode::Strict => vec![true; function.insts.len()],
@@ -34,8 +39,7 @@ pub fn excuse(subject: &Subject, trial: &Trial, float: FloatMode, suspects: &mut
     let program = Program::new(subject.module, function, subject.stage);
     let quiet = trial.run(&program, subject, None);
     for seed in 0..RUNS {
-        let noisy =
-            trial.run(&program, subject, Some(Noise { function, strict: &strict, state: seed }));
+        let noisy = trial.run(&program, subject, Some(Noise::new(function, &strict, seed)));
         let comparable = divergence(&quiet, &noisy).unwrap_or(usize::MAX);
         suspects.retain(|&Mismatch { index, distance: found }| {
             let pair = quiet.trace.get(index).zip(noisy.trace.get(index));
@@ -48,13 +52,45 @@ pub fn excuse(subject: &Subject, trial: &Trial, float: FloatMode, suspects: &mut
     }
 }
 
+/// Puts into `actual` the stores of undefined values that `expected` has and it lacks.
+pub fn restore_undefined(subject: &Subject, trial: &Trial, expected: &Run, actual: &mut Run) {
+    let function = subject.inlined;
+    let strict = vec![true; function.insts.len()];
+    let program = Program::new(subject.module, function, subject.stage);
+    let mut undefined = vec![false; expected.trace.len()];
+    for seed in 0..UNDEFINED_RUNS {
+        let noise = Noise::new(function, &strict, seed);
+        let noisy = trial.run(&program, subject, Some(noise));
+        for index in 0..divergence(expected, &noisy).unwrap_or(undefined.len()) {
+            undefined[index] |= expected.trace[index].bits != noisy.trace[index].bits;
+        }
+    }
+    let mut rest = std::mem::take(&mut actual.trace).into_iter().peekable();
+    for (&wanted, undefined) in expected.trace.iter().zip(undefined) {
+        let may_lack = undefined && matches!(wanted.place, Place::Memory(_));
+        let found = rest.next_if(|found| !may_lack || found.place == wanted.place);
+        actual.trace.extend(found.or(may_lack.then_some(wanted)));
+    }
+    actual.trace.extend(rest);
+}
+
 pub struct Noise<'a> {
     function: &'a Function,
     strict: &'a [bool],
     state: u64,
+    /// What this run makes of a number that may give anything, or `None` for a finite one. It is
+    /// the same all through, or it would seldom get to the end of a long expression.
+    wildcard: Option<f64>,
+    /// Only then is there a wildcard. A NaN that noise itself made would excuse every error.
+    pub has_read_non_finite: bool,
 }
 
-impl Noise<'_> {
+impl<'a> Noise<'a> {
+    fn new(function: &'a Function, strict: &'a [bool], seed: u64) -> Self {
+        let wildcard = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY].get(seed as usize % 4).copied();
+        Self { function, strict, state: seed, wildcard, has_read_non_finite: false }
+    }
+
     fn random(&mut self) -> u64 {
         self.state = mix(self.state, 0);
         self.state
@@ -71,7 +107,10 @@ impl Noise<'_> {
     fn blur(&mut self, ty: Scalar, bits: u64) -> u64 {
         let (number, random) = (ty.decode(bits), self.random());
         match number {
-            _ if !number.is_finite() => self.anything(ty),
+            _ if !number.is_finite() => match self.wildcard {
+                Some(wildcard) if self.has_read_non_finite => ty.encode(wildcard),
+                _ => self.anything(ty),
+            },
             0.0 => ty.encode(if random & 1 == 0 { 0.0 } else { -0.0 }),
             _ => ty.encode(number * (1.0 + 4.0 * ty.roundoff() * (2.0 * fraction(random) - 1.0))),
         }

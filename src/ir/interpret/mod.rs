@@ -66,6 +66,8 @@ pub struct Run {
     pub trace: Vec<Observation>,
     /// Why it ended.
     pub end: End,
+    /// How many instructions it ran.
+    pub steps: u64,
 }
 
 /// Where each value of a function lies in the register file.
@@ -126,7 +128,7 @@ impl<'a> Program<'a> {
         let mut machine = Machine::new(self, world, steps);
         machine.start(self.stage);
         let end = machine.call(&self.frames[0]).err().unwrap_or(End::Finished);
-        Run { trace: machine.memory.finish(), end }
+        Run { steps: steps - machine.steps, trace: machine.memory.finish(), end }
     }
 }
 
@@ -250,9 +252,8 @@ impl<'a, W: World> Machine<'a, W> {
                 || self.registers[frame.span(block.exit.operand.expect("a condition")).start];
             let mut chosen = match &block.exit.kind {
                 ExitKind::Jump => 0,
-                ExitKind::Branch => usize::from(operand() == 0),
-                ExitKind::Switch(cases) => {
-                    cases.iter().position(|&case| case == operand()).map_or(0, |case| case + 1)
+                kind @ (ExitKind::Branch | ExitKind::Switch(_)) => {
+                    kind.edge_for(operand()).expect("a choice of edges")
                 }
                 ExitKind::Return => {
                     self.gather(frame, block.exit.operand.as_slice());
