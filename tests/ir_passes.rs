@@ -685,7 +685,7 @@ mod strict_regions {
             "is-nan bool %A",
             "is-inf bool %A",
             "sin f32 %A precise",
-            "sin f32 %A float-controls",
+            "sin f32 %A strict",
         ];
         others.iter().for_each(|instruction| assert_strict(&feeding(instruction), &["A"]));
     }

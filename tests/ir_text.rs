@@ -74,7 +74,7 @@ b1:
 b2:
   unreachable
 b3(%14: f32 precise mediump):
-  %15 = lt bool %14, 1.0 keep float-controls
+  %15 = lt bool %14, 1.0 keep strict
   loop b5, b4 control[8, 4]
   branch %15, b4, b5
 b4:

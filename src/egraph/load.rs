@@ -16,6 +16,8 @@ pub struct Input {
     pub roots: Vec<Value>,
     /// Arithmetic outside the scope: computed anyway, and not to be changed.
     pub frozen: Vec<Value>,
+    /// For each value, whether it lies in a strict region.
+    pub strict: Vec<bool>,
     /// For each value, when it is defined: 0 if always, or else its place in source order from 1.
     pub times: Vec<u32>,
     /// For each time, the loop depth there.
@@ -91,6 +93,7 @@ pub fn load(
         frozen: Vec::new(),
         times: vec![0; function.insts.len()],
         loop_depths: vec![0],
+        strict,
     };
     for id in cfg.reachable() {
         for &value in function[id].params.iter().chain(&function[id].insts) {
@@ -121,7 +124,8 @@ pub fn load(
         let ty = inst.ty.numeric().expect("arithmetic takes and gives numbers");
         let args: smallvec::SmallVec<[Id; 4]> =
             operands.iter().filter_map(|arg| input.classes[arg.index()]).collect();
-        let float = if strict[value.index()] { FloatMode::Strict } else { FloatMode::Relaxed };
+        let float =
+            if input.strict[value.index()] { FloatMode::Strict } else { FloatMode::Relaxed };
         let class = match inst.op {
             Op::Const(id) => graph.constant(module.constants[id.index()].clone()),
             _ if args.is_empty() => graph.leaf(value, ty, variances[value.index()]),
@@ -131,7 +135,7 @@ pub fn load(
             Op::Swizzle(swizzle) => graph.pick(args[0], ty, |lane| swizzle.source(lane)),
             _ => graph.construct(ty, &args),
         };
-        graph.egraph[class].data.strict |= strict[value.index()];
+        graph.egraph[class].data.strict |= input.strict[value.index()];
         input.classes[value.index()] = Some(class);
     }
     (graph, input)

@@ -105,7 +105,8 @@ pub fn search(
     let (mut graph, input) = load::load(module, function, setting, scope);
     let saturated = saturate::saturate(&mut graph, setting, budget);
     let dag = extract::extract(&graph, &input, setting.model, budget);
-    let mut function = place::place(module, function, setting.cfg, scope, &graph, &dag);
+    let mut function =
+        place::place(module, function, setting.cfg, scope, &graph, &dag, &input.strict);
     pass::remove_dead(module, &mut function);
     Searched { function, saturated }
 }

@@ -16,7 +16,7 @@ struct Placer<'a> {
     function: Function,
     graph: &'a Graph,
     dag: &'a Dag,
-    scope: Scope,
+    flags: Vec<Flags>,
     blocks: Vec<Option<BlockId>>,
     values: Vec<Option<Value>>,
     /// The notes of the instruction that each node replaces.
@@ -31,6 +31,7 @@ pub fn place(
     scope: Scope,
     graph: &Graph,
     dag: &Dag,
+    strict: &[bool],
 ) -> Function {
     let replaced: Vec<bool> = function
         .insts
@@ -43,17 +44,21 @@ pub fn place(
         block.iter().for_each(|block| residents[block.index()].push(node));
     }
     let mut notes = vec![None; dag.nodes.len()];
+    let mut flags: Vec<Flags> = dag.nodes.iter().map(|node| node.flags | scope.flags()).collect();
     for value in
         cfg.reachable().flat_map(|id| &function[id].insts).filter(|value| replaced[value.index()])
     {
         if let Some(&node) = dag.values.get(value) {
+            if strict[value.index()] {
+                flags[node as usize] |= Flags::STRICT;
+            }
             let meta = notes[node as usize].get_or_insert(function[*value].meta);
             meta.name = if meta.name == 0 { function[*value].meta.name } else { meta.name };
         }
     }
     let values = vec![None; dag.nodes.len()];
     let mut placer =
-        Placer { module, function: function.clone(), graph, dag, scope, blocks, values, notes };
+        Placer { module, function: function.clone(), graph, dag, flags, blocks, values, notes };
     for id in cfg.reachable() {
         let mut location = 0;
         for value in std::mem::take(&mut placer.function[id].insts) {
@@ -187,7 +192,7 @@ impl Placer<'_> {
         };
         let args: crate::ir::Args =
             node.args.iter().filter_map(|&arg| self.values[arg as usize]).collect();
-        let mut flags = node.flags | self.scope.flags();
+        let mut flags = self.flags[index];
         // Moving lanes has the precision of what is moved.
         let precisions =
             args.iter().map(|&arg| &self.function[arg]).filter(|arg| !arg.op.is_floating());

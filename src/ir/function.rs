@@ -104,8 +104,9 @@ impl Flags {
     /// Part of the computation of the vertex position.
     pub const POSITION: Self = Self(32);
 
-    /// Has fast-math flags of its own, which may forbid any rewrite of what feeds it.
-    pub const FLOAT_CONTROLS: Self = Self(64);
+    /// Strict for a reason that the code does not show: it has fast-math flags of its own, or it
+    /// fed a strict use that has been folded away.
+    pub const STRICT: Self = Self(64);
 
     /// Whether any of `flags` is set.
     pub fn has(self, flags: Self) -> bool {

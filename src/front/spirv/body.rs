@@ -184,7 +184,7 @@ impl<'r, 'a> Body<'r, 'a> {
                 flags |= Flags::PRECISE;
             } else {
                 if annotation.is(Decoration::FPFastMathMode) {
-                    flags |= Flags::FLOAT_CONTROLS;
+                    flags |= Flags::STRICT;
                 }
                 others.push([&[annotation.opcode as u32], annotation.words].concat());
             }

@@ -104,7 +104,7 @@ impl Numbering<'_> {
             op: inst.op,
             ty: inst.ty,
             args: inst.args.clone(),
-            flags: inst.flags.without(Flags::POSITION),
+            flags: inst.flags.without(Flags::POSITION | Flags::STRICT),
             extras: inst.meta.extras,
             memory_state: if reads_memory { state } else { 0 },
         };

@@ -134,7 +134,7 @@ pub fn strict_values(module: &Module, function: &Function, cfg: &Cfg) -> Vec<boo
     let params = function.blocks.iter().flat_map(|block| &block.params).copied();
     let roots = function.placed().chain(params).filter(|&value| {
         let inst = &function[value];
-        inst.flags.has(Flags::PRECISE | Flags::FLOAT_CONTROLS)
+        inst.flags.has(Flags::PRECISE | Flags::STRICT)
             || is_discontinuous(module, function, inst)
             || stores_to(module, function, inst, |variable| &variable.invariant)
     });

@@ -12,7 +12,7 @@ pub const FLAGS: Table<Flags> = &[
     ("volatile", Flags::VOLATILE),
     ("in-bounds", Flags::IN_BOUNDS),
     ("position", Flags::POSITION),
-    ("float-controls", Flags::FLOAT_CONTROLS),
+    ("strict", Flags::STRICT),
 ];
 
 pub const SPACES: Table<Space> = &[
