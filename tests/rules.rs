@@ -229,6 +229,14 @@ fn inaccuracy(
     {
         return Some("a finite result is lost".into());
     }
+    // Shaders count on `min` and `max` to drop a NaN, so a number may not take its place either.
+    if computed
+        .iter()
+        .any(|&[left, right]| ty.decode(left).is_nan() && ty.decode(right).is_finite())
+        && values.iter().all(is_moderate)
+    {
+        return Some("a NaN is lost".into());
+    }
     let exact = |&bits| Rounded { value: Scalar::F32.decode(bits), error: 0.0 };
     let variables: Vec<_> = values
         .iter()
@@ -249,6 +257,15 @@ fn inaccuracy(
             (!equal || !accurate).then(|| format!("{left:?} became {right:?}"))
         },
     )
+}
+
+/// Whether a value is far from making any product overflow.
+fn is_moderate(value: &Constant) -> bool {
+    value
+        .lanes
+        .iter()
+        .map(|&bits| value.ty.scalar.decode(bits).abs())
+        .all(|size| size == 0.0 || (1e-3..=1e4).contains(&size))
 }
 
 /// An absolute error can be proved small only where guards bound every variable.
@@ -375,7 +392,7 @@ fn a_mistake_in_a_rule_file_is_named_with_its_line() {
         ("rule r exact [a: int] (neg a) => a if (odd a)", "x.rules:2: `odd` is not a guard"),
         (
             "rule r exact [a: float] (abs a) => 1 if (unit a)",
-            "x.rules:2: `r` is exact, but `unit` and `short` hold only roughly",
+            "x.rules:2: `r` is exact, but `positive`, `unit` and `short` hold only roughly",
         ),
         ("rule r exact [a: int] (neg a", "x.rules:2: the file ends too early"),
         (

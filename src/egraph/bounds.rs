@@ -89,7 +89,8 @@ impl Bounds {
         !self.maybe_nan && self.magnitude() < INFINITY
     }
 
-    fn has_zero(self) -> bool {
+    /// Whether zero is within the range.
+    pub fn has_zero(self) -> bool {
         self.low <= 0.0 && self.high >= 0.0
     }
 

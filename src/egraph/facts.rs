@@ -13,6 +13,9 @@ use crate::ir::value::{Algebra, Lanes, Operand, expand};
 use crate::ir::{Constant, Math, Numeric, Scalar};
 use crate::rules::{Guard, Predicate, Term};
 
+/// The sizes of operand on which inexact rules are tested for overflow.
+const TESTED_SIZES: std::ops::RangeInclusive<f64> = 1.0 / (1 << 30) as f64..=(1 << 30) as f64;
+
 /// How many invocations share a value, from all draws to none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Variance {
@@ -51,6 +54,12 @@ pub struct Facts {
     pub(super) degree: f32,
     /// Whether a set sign bit is impossible, even on a zero.
     unsigned: bool,
+    /// Whether it is zero only if some input is huge or infinite.
+    nonzero: bool,
+    /// Whether it has a factor `1 / x`, where a zero input may make `x` zero.
+    pub(super) has_pole: bool,
+    /// Whether it has a constant factor outside the range that inexact rules are tested on.
+    pub(super) is_extreme: bool,
     length: Norm,
     assembled: bool,
 }
@@ -68,6 +77,9 @@ impl Facts {
             gathered: None,
             degree: 1.0,
             unsigned: false,
+            nonzero: false,
+            has_pole: false,
+            is_extreme: false,
             length: Norm::Unknown,
             assembled: false,
         }
@@ -86,6 +98,10 @@ impl Facts {
                 .expect("a lane"),
             variance: Variance::Constant,
             degree: 0.0,
+            is_extreme: scalar.is_float()
+                && lanes()
+                    .map(|bits| scalar.decode(bits).abs())
+                    .any(|size| size != 0.0 && !TESTED_SIZES.contains(&size)),
             unsigned: lanes().all(|bits| scalar.decode(bits).is_sign_positive()),
             length: match squared - 1.0 {
                 excess if excess.abs() <= slack => Norm::One,
@@ -123,6 +139,17 @@ impl Facts {
         let mut facts = Self::of_lanes(ty, results.into_iter(), args);
         facts.computed = !matches!(op, Math::Neg | Math::Abs) || args[0].computed;
         facts.length = length_of(op, args);
+        facts.is_extreme = matches!(op, Math::Mul | Math::Div | Math::Rcp | Math::Neg)
+            && args.iter().any(|arg| arg.is_extreme);
+        (facts.nonzero, facts.has_pole) = match op {
+            Math::Rsqrt => (true, false),
+            Math::Rcp => (true, !args[0].is_nonzero()),
+            Math::Div => (args[0].is_nonzero(), args[0].has_pole || !args[1].is_nonzero()),
+            Math::Mul | Math::Neg => {
+                (args.iter().all(|arg| arg.is_nonzero()), args.iter().any(|arg| arg.has_pole))
+            }
+            _ => (false, false),
+        };
         if ty.is_scalar() && facts.bounds.magnitude() <= 1.0 {
             facts.length = facts.length.min(Norm::AtMostOne);
         }
@@ -132,6 +159,10 @@ impl Facts {
     /// Whether it is put together from separate lanes or columns.
     pub(super) fn is_assembled(&self) -> bool {
         self.assembled
+    }
+
+    fn is_nonzero(&self) -> bool {
+        self.nonzero || !self.bounds.has_zero()
     }
 
     fn lane(&self) -> LaneFacts {
@@ -149,6 +180,8 @@ impl Facts {
         let mut facts = Self::of_lanes(node.ty, args.iter().map(|arg| arg.lane()), args);
         (facts.gathered, facts.assembled) = (Some(id), node.head == Head::Construct);
         facts.computed = args.iter().any(|arg| arg.computed);
+        facts.has_pole = args.iter().any(|arg| arg.has_pole);
+        facts.is_extreme = args.iter().any(|arg| arg.is_extreme);
         if let Head::Swizzle(swizzle) = node.head {
             let picked =
                 (0..node.ty.lanes()).fold(0u16, |picked, lane| picked | 1 << swizzle.source(lane));
@@ -177,6 +210,7 @@ impl Facts {
             Predicate::Below => bounds(0).high < bounds(1).low,
             Predicate::NotNan => !a.bounds.maybe_nan,
             Predicate::Finite => a.bounds.is_finite(),
+            Predicate::Positive => a.bounds.low >= 0.0 && a.is_nonzero(),
             Predicate::Unit => a.length == Norm::One,
             Predicate::Short => a.length <= Norm::AtMostOne,
             Predicate::Disjoint => bounds(0).maybe_set & bounds(1).maybe_set == 0,
@@ -322,6 +356,9 @@ impl Analysis<Node> for Analyzer {
             gathered: a.gathered.min(b.gathered),
             degree: if a.degree.abs() < b.degree.abs() { a.degree } else { b.degree },
             unsigned: a.unsigned || b.unsigned,
+            nonzero: a.nonzero || b.nonzero,
+            has_pole: a.has_pole && b.has_pole,
+            is_extreme: a.is_extreme && b.is_extreme,
             length: a.length.min(b.length),
             assembled: a.assembled || b.assembled,
         };

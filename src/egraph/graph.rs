@@ -33,6 +33,8 @@ pub type Sources = SmallVec<[Lane; 16]>;
 #[derive(Default)]
 pub struct Graph {
     pub egraph: EGraph<Node, Analyzer>,
+    /// Whether the program has an operation that tells a NaN from an infinity.
+    pub drops_nans: bool,
 }
 
 impl Graph {

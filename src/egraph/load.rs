@@ -135,6 +135,9 @@ pub fn load(
             Op::Swizzle(swizzle) => graph.pick(args[0], ty, |lane| swizzle.source(lane)),
             _ => graph.construct(ty, &args),
         };
+        if let (Op::Math(op), Some(&first)) = (inst.op, operands.first()) {
+            graph.drops_nans |= op.drops_nan() && function[first].ty.is_float();
+        }
         graph.egraph[class].data.strict |= input.strict[value.index()];
         input.classes[value.index()] = Some(class);
     }

@@ -36,6 +36,8 @@ pub struct Compiled<'r> {
     pub right: Term,
     /// Lower is applied sooner. Shrinking rules are below 0.
     pub priority: isize,
+    /// Whether it moves a factor into or out of a sum.
+    pub crosses_sum: bool,
     /// The variables that `right` uses.
     pub used: Vec<usize>,
     steps: Vec<Step>,
@@ -126,6 +128,12 @@ fn substitute(term: &mut Term, old: &Term, new: &Term) -> bool {
 impl<'r> Compiled<'r> {
     fn new(rule: &'r Rule) -> Self {
         let operands = rule.left.children();
+        let is_sum = |term: &Term| {
+            matches!(
+                term.operation(),
+                Some(Math::Add | Math::Dot | Math::Cross | Math::MatMul | Math::Reflect)
+            )
+        };
         let mut compiled = Self {
             rule,
             right: rule.right.clone(),
@@ -135,6 +143,7 @@ impl<'r> Compiled<'r> {
                 _ if rule.left.size() <= 1 => 0,
                 growth => growth + 1,
             },
+            crosses_sum: is_sum(&rule.left) != is_sum(&rule.right),
             used: Vec::new(),
             steps: Vec::new(),
             registers: operands.len(),

@@ -16,9 +16,7 @@ use crate::rules::{Builder, Literal};
 
 /// The most rounds of the shrinking rules alone.
 const SHRINKING_ROUNDS: usize = 3;
-/// Inexact rules are tested for overflow on operands up to 2 to this power, and down to its inverse.
-const TESTED_EXPONENT: i32 = 30;
-/// A product of this many such operands is still finite.
+/// A product of this many operands within 2^-30..2^30 is still finite.
 const SAFE_DEGREE: f32 = 4.0;
 /// What `mediump` and `f16` can surely hold.
 const HALF_RANGE: f64 = 16384.0;
@@ -126,40 +124,37 @@ fn remake(graph: &mut Graph, class: Id, node: &Node, float: FloatMode) {
     }
 }
 
+/// Whether an inexact rewrite must not be made here, for a reason that its own guards cannot see.
+fn is_unsafe(graph: &Graph, compiled: &Compiled, found: &Match) -> bool {
+    let any_operand = |test: fn(&Facts) -> bool| {
+        compiled.used.iter().any(|&index| test(graph.facts(found.bindings[index])))
+    };
+    // A class that is made from lanes of a strict one is not marked, but its nodes keep their flags.
+    found.flags.has(Flags::PRECISE)
+        || is_guarded_sum(graph, found.class)
+        || compiled.right.operation().is_some() && any_operand(|facts| facts.is_extreme)
+        // Infinite terms of both signs sum to a NaN, which `min` and `max` drop; an infinite sum stays.
+        || compiled.crosses_sum && graph.drops_nans && any_operand(|facts| facts.has_pole)
+}
+
 fn apply(graph: &mut Graph, compiled: &Compiled, found: &Match) {
     let (left, exact) = (*graph.facts(found.class), compiled.rule.exact);
-    let operands = || compiled.used.iter().map(|&index| found.bindings[index]);
-    if !exact
-        && compiled.right.operation().is_some()
-        && operands().any(|class| is_extreme(graph, class))
-    {
+    if !exact && is_unsafe(graph, compiled, found) {
         return;
     }
-    // A class that is made from lanes of a strict one is not marked, but its nodes keep their flags.
-    if !exact && (found.flags.has(Flags::PRECISE) || is_guarded_sum(graph, found.class)) {
-        return;
-    }
+    let operands = compiled.used.iter().map(|&index| found.bindings[index]);
     let mut right = RightSide { graph, found, exact, made: SmallVec::new() };
     let Some(result) = compiled.right.build(&mut right, left.ty) else { return };
     let is_definition = compiled.rule.left.size() <= 1;
     let safe = exact
         || right.fits_precision(result)
-            && (is_definition || right.keeps_scale(&left, operands(), result));
+            && (is_definition || right.keeps_scale(&left, operands, result));
     let Some(result) = graph.widen(result, left.ty).filter(|_| safe) else { return };
     if found.exact {
         graph.egraph.union(found.class, result);
     } else if keeps_landmarks(&left, graph.facts(result)) {
         graph.approximate(found.class, result);
     }
-}
-
-/// Whether a class is a constant outside the range that inexact rules are tested on.
-fn is_extreme(graph: &Graph, class: Id) -> bool {
-    let tested = 2f64.powi(-TESTED_EXPONENT)..=2f64.powi(TESTED_EXPONENT);
-    graph.constant_of(class).is_some_and(|Constant { ty, lanes }| {
-        let mut sizes = lanes.iter().map(|&bits| ty.scalar.decode(bits).abs());
-        ty.scalar.is_float() && sizes.any(|size| size != 0.0 && !tested.contains(&size))
-    })
 }
 
 /// Whether a class is `x + epsilon`, where the terms of `x` may cancel. Regrouped, the sum would add

@@ -204,6 +204,13 @@ impl Math {
             && !(PackHalf..=UnpackSnorm).contains(&self)
     }
 
+    /// Whether a NaN operand may give an ordinary result.
+    pub fn drops_nan(self) -> bool {
+        use Math::*;
+        (Sign..=NClamp).contains(&self)
+            || matches!(self, Lt | Le | Step | SmoothStep | Refract | FaceForward)
+    }
+
     /// The operand whose lane type selects the form of the operation.
     pub fn ruling_operand(self) -> usize {
         usize::from(self == Self::Select)

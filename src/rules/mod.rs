@@ -236,6 +236,8 @@ pub enum Predicate {
     NotNan,
     /// `(finite a)`
     Finite,
+    /// `(positive a)`: above 0, unless some input is huge or infinite.
+    Positive,
     /// `(unit v)`: its length is 1, rounding aside.
     Unit,
     /// `(short v)`: its length is at most 1, rounding aside.
@@ -255,11 +257,12 @@ pub enum Predicate {
 }
 
 impl Predicate {
-    const ALL: [(Self, &str, usize); 12] = [
+    const ALL: [(Self, &str, usize); 13] = [
         (Self::AtMost, "le", 2),
         (Self::Below, "lt", 2),
         (Self::NotNan, "not-nan", 1),
         (Self::Finite, "finite", 1),
+        (Self::Positive, "positive", 1),
         (Self::Unit, "unit", 1),
         (Self::Short, "short", 1),
         (Self::Disjoint, "disjoint", 2),

@@ -140,11 +140,12 @@ impl<'a> Parser<'a> {
                 rule.name
             ));
         }
-        let is_approximate =
-            |guard: &Guard| matches!(guard.predicate, Predicate::Unit | Predicate::Short);
+        let is_approximate = |guard: &Guard| {
+            matches!(guard.predicate, Predicate::Positive | Predicate::Unit | Predicate::Short)
+        };
         if rule.exact && rule.guards.iter().any(is_approximate) {
             return self.fail(format!(
-                "`{}` is exact, but `unit` and `short` hold only roughly",
+                "`{}` is exact, but `positive`, `unit` and `short` hold only roughly",
                 rule.name
             ));
         }

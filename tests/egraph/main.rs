@@ -3,6 +3,7 @@
 mod expressions;
 mod placement;
 mod random;
+mod repacking;
 mod rewrites;
 #[path = "../optimize_support/mod.rs"]
 mod support;

@@ -118,3 +118,37 @@ fn half_precision_needs_a_range_proof() {
     let wide = "%x = clamp f32 %a, 1.0, 1000.0\n%y = clamp f32 %b, 1.0, 1000.0";
     assert_eq!(reciprocals(wide, "f32", ""), 1);
 }
+
+#[test]
+fn a_nan_that_max_drops_stays_a_nan() {
+    let direction = |scale| {
+        relaxed(&format!(
+            "%e = abs f32 %a\n%f = {scale} f32 %e\n%x = mul f32x3 %u, %f\n%n = normalize f32x3 %x\n%y = max f32x3 %n, 0.0\nstore @out3, %y"
+        ))
+    };
+    assert_eq!(direction("rsqrt").count("rsqrt"), 0);
+    // A scale of zero leaves no direction.
+    assert_eq!(direction("fract").count("fract"), 1);
+}
+
+#[test]
+fn a_division_stays_inside_a_sum_whose_nan_is_dropped() {
+    let cosine = |last| {
+        let outcome = relaxed(&format!(
+            "%x = div f32x3 %u, %a\n%e = dot f32 %x, %v\n%y = {last} f32 %e, %b\nstore @out, %y"
+        ));
+        outcome.stored("out").contains("(dot u v)")
+    };
+    assert_eq!(["add", "max"].map(cosine), [true, false]);
+}
+
+#[test]
+fn a_huge_constant_factor_stays_where_it_is() {
+    let moves = |factor| {
+        let body = format!(
+            "%f = mul f32 %a, {factor}\n%x = mul f32x3 %u, %f\n%y = dot f32 %x, %v\nstore @out, %y"
+        );
+        relaxed(&body).stored("out").contains("(dot u v)")
+    };
+    assert_eq!(["3.0", "1e20"].map(moves), [true, false]);
+}
