@@ -23,7 +23,7 @@ pub use facts::Facts;
 pub use matcher::Matcher;
 
 use crate::ir::cfg::Cfg;
-use crate::ir::{Flags, FloatMode, Function, Inst, Module, Stage, pass};
+use crate::ir::{Flags, FloatMode, Function, Inst, Module, Op, Stage, pass};
 
 /// The arithmetic that a search may change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,6 +38,12 @@ impl Scope {
     /// The flags that mark its instructions.
     pub fn flags(self) -> Flags {
         if self == Self::Position { Flags::POSITION } else { Flags::NONE }
+    }
+
+    /// Whether a search would have anything to work on.
+    pub fn has_arithmetic(self, function: &Function) -> bool {
+        let mut insts = function.placed().map(|value| &function[value]);
+        insts.any(|inst| matches!(inst.op, Op::Math(_)) && self.changes(inst))
     }
 
     fn sees(self, inst: &Inst) -> bool {

@@ -15,6 +15,9 @@ const POSITION_SEARCHES: &[Budget] = &[Budget::USUAL; 2];
 /// under this many thousandths is lost in that.
 const LEAST_GAIN: u64 = 15;
 
+/// After a search that saves fewer instructions than this, an equal one seldom finds more.
+const PROMISING_GAIN: u64 = 8;
+
 impl Effort {
     /// The searches to run, each from the best program so far.
     fn searches(self) -> &'static [Budget] {
@@ -100,7 +103,7 @@ fn improve(
         .flatten();
     for &budget in searches {
         let (current, forced) = (best.as_ref().unwrap_or(start), always && best.is_none());
-        if fruitless == Some(budget) || current.estimate.weight < Cost::UNIT && !forced {
+        if fruitless == Some(budget) || !forced && !scope.has_arithmetic(&current.function) {
             continue;
         }
         let Searched { function, saturated } =
@@ -109,7 +112,10 @@ fn improve(
         let gains = is_gain(current.estimate, found.estimate, setting, scope);
         // If the packed form gave nothing, the code as it was written still may.
         let was_packed = packed.take().is_some();
-        fruitless = (if gains { saturated } else { !was_packed }).then_some(budget);
+        let gains_much =
+            found.estimate.weight + PROMISING_GAIN * Cost::UNIT <= current.estimate.weight;
+        let is_promising = if gains { gains_much && !saturated } else { was_packed };
+        fruitless = (!is_promising).then_some(budget);
         if gains || forced {
             best = Some(found);
         }
