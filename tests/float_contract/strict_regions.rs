@@ -130,3 +130,12 @@ fn a_strict_use_never_takes_the_form_that_a_relaxed_one_has() {
     ));
     assert_eq!([both.stored("steady"), both.stored("out")], [AS_WRITTEN, MERGED]);
 }
+
+#[test]
+fn a_strict_power_is_not_shared_with_a_relaxed_one() {
+    let powers = |first| {
+        let squares = "%x = pow f32 %a, 2.0\n%y = pow f32 %a, 2.0";
+        relaxed(&format!("{squares}\nstore @{first}, %x\nstore @out, %y")).count("pow")
+    };
+    assert_eq!(["other", "steady"].map(powers), [1, 2]);
+}

@@ -24,6 +24,7 @@ pub fn prepare(module: &mut Module, entry: &Entry) -> Result<(Function, Cfg), Un
     let cfg = Cfg::new(&function);
     inline::check_structure(&function, &cfg)?;
     promote::promote_variables(module, &mut function, &cfg, entry.stage);
+    slice::keep_strict_powers(module, &mut function, &cfg);
     number_values(module, &mut function, &cfg);
     remove_dead(module, &mut function);
     Ok((function, cfg))

@@ -140,3 +140,17 @@ pub fn strict_values(module: &Module, function: &Function, cfg: &Cfg) -> Vec<boo
     });
     slice(module, function, cfg, roots.collect())
 }
+
+/// Keeps each `pow` in a strict region apart from equal ones outside. Drivers make `x * x` of
+/// `pow(x, 2.0)` unless it feeds something invariant, and shaders count on that for negative `x`.
+pub fn keep_strict_powers(module: &Module, function: &mut Function, cfg: &Cfg) {
+    let powers: Vec<Value> =
+        function.placed().filter(|&value| function[value].op == Op::Math(Math::Pow)).collect();
+    if powers.len() > 1 {
+        let strict = strict_values(module, function, cfg);
+        powers
+            .into_iter()
+            .filter(|power| strict[power.index()])
+            .for_each(|power| function[power].flags |= Flags::KEEP);
+    }
+}
