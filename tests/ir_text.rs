@@ -34,7 +34,7 @@ intrinsic !10 "debug": debug-declare !9
 global @image: ptr handle $0 read-only
 global @1 "a \"b\" \\ \u{a} é": ptr buffer $1 key 0xfedcba9876543210
 global @2 "twin": ptr output $4 position[*, 0] invariant[1] invariant[2, 1]
-global @3 "twin": ptr private f16x2 key 0x1 storage-only initializer f16x2(0.5, -inf)
+global @3 "twin": ptr private f16x2 key 0x1 aliased storage-only initializer f16x2(0.5, -inf)
 global @count: i8 = specialized -3
 global @negated: i8 = derived {
 b0:

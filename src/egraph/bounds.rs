@@ -107,9 +107,7 @@ impl Bounds {
                 args[0].negated().greater(args[1].negated()).negated().or_bits_of(args)
             }
             Math::Max | Math::NMax => args[0].greater(args[1]).or_bits_of(args),
-            Math::Convert if result.is_float() => {
-                Self::floats(result, [args[0].low, args[0].high], args[0].maybe_nan)
-            }
+            Math::Convert if result.is_float() => args[0].rounded_to(result),
             Math::Convert | Math::Bitcast if operand.is_integer() && result.is_integer() => {
                 Self::integers(result, args[0].low, args[0].high)
             }
@@ -120,6 +118,11 @@ impl Bounds {
             _ if result.is_float() => Self::of_float(op, result, args, same),
             _ => Self::of_integer(op, result, args),
         }
+    }
+
+    /// The bounds once rounded to a float type.
+    pub fn rounded_to(self, ty: Scalar) -> Self {
+        Self::floats(ty, [self.low, self.high], self.maybe_nan)
     }
 
     fn negated(self) -> Self {

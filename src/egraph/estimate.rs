@@ -64,20 +64,20 @@ pub fn estimate(module: &Module, function: &Function, setting: Setting, scope: S
             estimator.loops.push(start..start);
         }
         for &value in block.params.iter().chain(&block.insts) {
-            estimator.add(value, scope, cfg.loop_depth(id));
+            estimator.add(value, scope, scope.loop_depth(cfg, id));
             fixed += effect_of(module, function, &function[value])
                 .map_or(Cost::FREE, |effect| model.effect(effect, stage));
         }
         block.exit.uses().for_each(|value| estimator.keep(value));
         fixed +=
             model.effect(Effect::Branch, stage) * block.exit.edges.len().saturating_sub(1) as u64;
+        estimator.extend_depths(scope.loop_depth(cfg, id));
         open_loops
             .iter()
             .for_each(|&index| estimator.loops[index].end = estimator.code.nodes.len());
     }
     let roots: Vec<Ref> = estimator.roots.iter().map(|&(root, _)| root).collect();
     let costs = estimator.code.price(model, &roots);
-    estimator.extend_depths(0);
     let weighted = costs
         .iter()
         .zip(&estimator.depths)
@@ -102,11 +102,11 @@ fn effect_of(module: &Module, function: &Function, inst: &Inst) -> Option<Effect
 }
 
 impl Estimator<'_> {
-    /// Gives the newest scalars their depth: `depth` for inputs, and their operands' for the rest.
+    /// Gives the newest scalars their depth: `depth` for inputs, and no more than their operands' for the rest.
     fn extend_depths(&mut self, depth: u8) {
         for node in &self.code.nodes[self.depths.len()..] {
             let inherited = node.args().iter().map(|arg| self.depths[arg.index()]).max();
-            self.depths.push(inherited.unwrap_or(depth));
+            self.depths.push(inherited.unwrap_or(depth).min(depth));
         }
     }
 
@@ -127,7 +127,7 @@ impl Estimator<'_> {
         inst.args
             .iter()
             .filter(|&&arg| function[arg].op.is_floating())
-            .for_each(|&arg| self.add_input(arg, 0));
+            .for_each(|&arg| self.add_input(arg, depth));
         let lanes = |arg: &Value| &self.lanes[arg.index()];
         self.lanes[value.index()] = match inst.op {
             Op::Math(Math::CubeDirection) => lanes(&inst.args[0]).clone(),
@@ -152,13 +152,13 @@ impl Estimator<'_> {
         let Some(ty) = inst.ty.numeric().filter(|_| self.lanes[value.index()].is_empty()) else {
             return;
         };
-        self.extend_depths(0);
+        self.extend_depths(depth);
         let lane = |lane: usize| match self.module.constant(inst.op) {
             Some(constant) => self.code.constant(ty.scalar, constant.lanes[lane]),
             None => self.code.input(ty.scalar, self.variances[value.index()], false),
         };
         self.lanes[value.index()] = (0..ty.lanes()).map(lane).collect();
-        self.extend_depths(depth);
+        self.extend_depths(if inst.op.is_floating() { 0 } else { depth });
     }
 
     fn keep(&mut self, value: Value) {

@@ -9,12 +9,10 @@ use smallvec::SmallVec;
 
 use super::bounds::Bounds;
 use super::language::{Head, Node};
+use super::scale::{Scale, TESTED_SIZES};
 use crate::ir::value::{Algebra, Lanes, Operand, expand};
-use crate::ir::{Constant, Math, Numeric, Scalar};
+use crate::ir::{Constant, Flags, Math, Numeric, Scalar};
 use crate::rules::{Guard, Predicate, Term};
-
-/// The sizes of operand on which inexact rules are tested for overflow.
-const TESTED_SIZES: std::ops::RangeInclusive<f64> = 1.0 / (1 << 30) as f64..=(1 << 30) as f64;
 
 /// How many invocations share a value, from all draws to none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -50,8 +48,9 @@ pub struct Facts {
     pub(super) strict: bool,
     /// The node that made it, while the class holds nothing but swizzles and constructs.
     pub(super) gathered: Option<Id>,
-    /// The power of the inputs' scale that it grows with, which bounds how soon it overflows.
-    pub(super) degree: f32,
+    pub(super) scale: Scale,
+    /// Whether something divides by it, or takes its root or logarithm.
+    pub(super) must_not_vanish: bool,
     /// Whether a set sign bit is impossible, even on a zero.
     unsigned: bool,
     /// Whether it is zero only if some input is huge or infinite.
@@ -75,7 +74,8 @@ impl Facts {
             computed: false,
             strict: false,
             gathered: None,
-            degree: 1.0,
+            scale: Scale::INPUT,
+            must_not_vanish: false,
             unsigned: false,
             nonzero: false,
             has_pole: false,
@@ -97,7 +97,7 @@ impl Facts {
                 .reduce(Bounds::hull)
                 .expect("a lane"),
             variance: Variance::Constant,
-            degree: 0.0,
+            scale: Scale::CONSTANT,
             is_extreme: scalar.is_float()
                 && lanes()
                     .map(|bits| scalar.decode(bits).abs())
@@ -139,6 +139,9 @@ impl Facts {
         let mut facts = Self::of_lanes(ty, results.into_iter(), args);
         facts.computed = !matches!(op, Math::Neg | Math::Abs) || args[0].computed;
         facts.length = length_of(op, args);
+        if op == Math::Pow && args[0].length <= Norm::AtMostOne && args[1].bounds.low >= 0.0 {
+            facts.scale.may_explode = false;
+        }
         facts.is_extreme = matches!(op, Math::Mul | Math::Div | Math::Rcp | Math::Neg)
             && args.iter().any(|arg| arg.is_extreme);
         (facts.nonzero, facts.has_pole) = match op {
@@ -161,19 +164,28 @@ impl Facts {
         self.assembled
     }
 
+    /// What still holds if the driver computes the value in 16 bits.
+    fn at_half_precision(self) -> Self {
+        Self {
+            bounds: self.bounds.hull(self.bounds.rounded_to(Scalar::F16)),
+            length: Norm::Unknown,
+            ..self
+        }
+    }
+
     fn is_nonzero(&self) -> bool {
         self.nonzero || !self.bounds.has_zero()
     }
 
     fn lane(&self) -> LaneFacts {
-        LaneFacts { bounds: self.bounds, degree: self.degree, unsigned: self.unsigned, name: 0 }
+        LaneFacts { bounds: self.bounds, scale: self.scale, unsigned: self.unsigned, name: 0 }
     }
 
     fn of_lanes(ty: Numeric, lanes: impl Iterator<Item = LaneFacts>, args: &[&Self]) -> Self {
-        let LaneFacts { bounds, degree, unsigned, .. } =
+        let LaneFacts { bounds, scale, unsigned, .. } =
             lanes.reduce(LaneFacts::either).expect("a lane");
         let variance = args.iter().map(|arg| arg.variance).max().expect("an operand");
-        Self { bounds, degree, unsigned, variance, ..Self::any(ty) }
+        Self { bounds, scale, unsigned, variance, ..Self::any(ty) }
     }
 
     fn of_gathering(node: &Node, id: Id, args: &[&Self]) -> Self {
@@ -242,7 +254,7 @@ fn length_of(op: Math, args: &[&Facts]) -> Norm {
 #[derive(Clone, Copy)]
 struct LaneFacts {
     bounds: Bounds,
-    degree: f32,
+    scale: Scale,
     unsigned: bool,
     /// Equal for lanes that are one value.
     name: usize,
@@ -250,11 +262,10 @@ struct LaneFacts {
 
 impl LaneFacts {
     fn either(self, other: Self) -> Self {
-        let degree =
-            if self.degree.abs() < other.degree.abs() { other.degree } else { self.degree };
+        let scale = self.scale.either(other.scale);
         Self {
             bounds: self.bounds.hull(other.bounds),
-            degree,
+            scale,
             unsigned: self.unsigned && other.unsigned,
             ..self
         }
@@ -271,7 +282,12 @@ impl Algebra for Propagation {
     fn constant(&mut self, ty: Scalar, bits: u64) -> LaneFacts {
         self.names += 1;
         let unsigned = ty.decode(bits).is_sign_positive();
-        LaneFacts { bounds: Bounds::exactly(ty, bits), degree: 0.0, unsigned, name: self.names }
+        LaneFacts {
+            bounds: Bounds::exactly(ty, bits),
+            scale: Scale::CONSTANT,
+            unsigned,
+            name: self.names,
+        }
     }
 
     fn apply(
@@ -295,19 +311,10 @@ impl Algebra for Propagation {
         if result.is_float() && unsigned {
             bounds.low = bounds.low.max(0.0);
         }
-        let degree = match op {
-            _ if bounds.magnitude() <= 2.0 && a.degree >= 0.0 && !matches!(op, Mul | Neg) => 0.0,
-            Mul | Fma => a.degree + b.degree,
-            Div => a.degree - b.degree,
-            Rcp => -a.degree,
-            Sqrt => a.degree / 2.0,
-            Rsqrt => -a.degree / 2.0,
-            Select => b.either(args[2]).degree,
-            Add | Neg | Abs | Min | Max | NMin | NMax | Clamp | NClamp => a.either(b).degree,
-            _ => 1.0,
-        };
+        let scales: SmallVec<[Scale; 4]> = args.iter().map(|arg| arg.scale).collect();
+        let scale = Scale::apply(op, &scales, b.bounds, bounds);
         self.names += 1;
-        LaneFacts { bounds, degree, unsigned: unsigned || bounds.low > 0.0, name: self.names }
+        LaneFacts { bounds, scale, unsigned: unsigned || bounds.low > 0.0, name: self.names }
     }
 }
 
@@ -330,7 +337,10 @@ impl Analysis<Node> for Analyzer {
                 ..Facts::of_constant(&graph.analysis.constants[index as usize])
             },
             Head::Math(op) => {
-                Facts::of_operation(op, node.ty, &args, operands.get(1) == operands.first())
+                let facts =
+                    Facts::of_operation(op, node.ty, &args, operands.get(1) == operands.first());
+                let is_half = node.flags.has(Flags::MEDIUMP) || node.ty.scalar == Scalar::F16;
+                if is_half && node.ty.scalar.is_float() { facts.at_half_precision() } else { facts }
             }
             Head::Swizzle(_) | Head::Construct => Facts::of_gathering(node, id, &args),
             Head::Approx(class) => graph[class].data,
@@ -354,7 +364,8 @@ impl Analysis<Node> for Analyzer {
             computed: a.computed && b.computed,
             strict: a.strict || b.strict,
             gathered: a.gathered.min(b.gathered),
-            degree: if a.degree.abs() < b.degree.abs() { a.degree } else { b.degree },
+            scale: a.scale.meet(b.scale),
+            must_not_vanish: a.must_not_vanish || b.must_not_vanish,
             unsigned: a.unsigned || b.unsigned,
             nonzero: a.nonzero || b.nonzero,
             has_pole: a.has_pole && b.has_pole,

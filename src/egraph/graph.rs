@@ -77,6 +77,22 @@ impl Graph {
         class
     }
 
+    /// Notes that a class, and so each of its factors, had better not be zero.
+    pub fn protect_from_zero(&mut self, class: Id) {
+        let mut pending: SmallVec<[Id; 8]> = smallvec::smallvec![class];
+        while let Some(class) = pending.pop() {
+            let node = self.egraph[class].nodes[0];
+            let passes_zero = matches!(
+                node.head,
+                Head::Math(Math::Mul | Math::Neg | Math::Abs) | Head::Swizzle(_) | Head::Construct
+            );
+            if !std::mem::replace(&mut self.egraph[class].data.must_not_vanish, true) && passes_zero
+            {
+                pending.extend_from_slice(node.children());
+            }
+        }
+    }
+
     /// Lets relaxed uses of `class` take `stand_in` instead.
     pub fn approximate(&mut self, class: Id, stand_in: Id) {
         let (class, stand_in) = (self.egraph.find(class), self.egraph.find(stand_in));

@@ -6,7 +6,7 @@ use super::facts::Variance;
 use super::graph::Graph;
 use super::{Scope, Setting};
 use crate::ir::cfg::Cfg;
-use crate::ir::{BlockId, Flags, FloatMode, Function, Module, Op, Space, Value, pass};
+use crate::ir::{BlockId, Flags, FloatMode, Function, Math, Module, Op, Space, Value, pass};
 
 /// How the function and its e-graph correspond.
 pub struct Input {
@@ -98,7 +98,7 @@ pub fn load(
     for id in cfg.reachable() {
         for &value in function[id].params.iter().chain(&function[id].insts) {
             input.times[value.index()] = input.loop_depths.len() as u32;
-            input.loop_depths.push(cfg.loop_depth(id));
+            input.loop_depths.push(scope.loop_depth(cfg, id));
             input.frozen.extend(
                 (is_arithmetic(value) && !scope.changes(&function[value])).then_some(value),
             );
@@ -137,6 +137,16 @@ pub fn load(
         };
         if let (Op::Math(op), Some(&first)) = (inst.op, operands.first()) {
             graph.drops_nans |= op.drops_nan() && function[first].ty.is_float();
+        }
+        // What a loop has summed or multiplied up may be anything.
+        graph.egraph[class].data.scale.may_vanish |= inst.op == Op::Param;
+        match (inst.op, &args[..]) {
+            (Op::Math(Math::Div), &[_, operand])
+            | (
+                Op::Math(Math::Rcp | Math::Sqrt | Math::Rsqrt | Math::Log | Math::Log2 | Math::Pow),
+                &[operand, ..],
+            ) => graph.protect_from_zero(operand),
+            _ => {}
         }
         graph.egraph[class].data.strict |= input.strict[value.index()];
         input.classes[value.index()] = Some(class);

@@ -140,7 +140,7 @@ impl<'r> Compiled<'r> {
             priority: match rule.right.size() as isize - rule.left.size() as isize {
                 growth @ ..0 => growth,
                 // Definitions of built-ins come next, as all else builds on them.
-                _ if rule.left.size() <= 1 => 0,
+                _ if rule.is_definition() => 0,
                 growth => growth + 1,
             },
             crosses_sum: is_sum(&rule.left) != is_sum(&rule.right),

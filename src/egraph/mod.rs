@@ -14,6 +14,7 @@ mod load;
 mod matcher;
 mod place;
 mod saturate;
+mod scale;
 mod snapshot;
 
 pub use bounds::Bounds;
@@ -23,7 +24,7 @@ pub use facts::Facts;
 pub use matcher::Matcher;
 
 use crate::ir::cfg::Cfg;
-use crate::ir::{Flags, FloatMode, Function, Inst, Module, Op, Stage, pass};
+use crate::ir::{BlockId, Flags, FloatMode, Function, Inst, Module, Op, Stage, pass};
 
 /// The arithmetic that a search may change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,6 +45,12 @@ impl Scope {
     pub fn has_arithmetic(self, function: &Function) -> bool {
         let mut insts = function.placed().map(|value| &function[value]);
         insts.any(|inst| matches!(inst.op, Op::Math(_)) && self.changes(inst))
+    }
+
+    /// The loop depth that weighs a block's code. Which of the position's values a loop changes
+    /// depends on what else the shader has loaded, so loops have no say there.
+    fn loop_depth(self, cfg: &Cfg, block: BlockId) -> u8 {
+        if self == Self::Position { 0 } else { cfg.loop_depth(block) }
     }
 
     fn sees(self, inst: &Inst) -> bool {

@@ -9,7 +9,9 @@ use super::graph::Graph;
 use super::language::Head;
 use super::load::fixed_uses;
 use crate::ir::cfg::Cfg;
-use crate::ir::{BlockId, Flags, Function, Inst, IntrinsicKind, Meta, Module, Op, Value};
+use crate::ir::{
+    BlockId, Constant, Flags, Function, Inst, IntrinsicKind, Meta, Module, Op, Scalar, Value,
+};
 
 struct Placer<'a> {
     module: &'a mut Module,
@@ -17,6 +19,8 @@ struct Placer<'a> {
     graph: &'a Graph,
     dag: &'a Dag,
     flags: Vec<Flags>,
+    /// Whether all the instructions that each node replaces were `mediump`, if it replaces any.
+    were_mediump: Vec<Option<bool>>,
     blocks: Vec<Option<BlockId>>,
     values: Vec<Option<Value>>,
     /// The notes of the instruction that each node replaces.
@@ -44,6 +48,7 @@ pub fn place(
         block.iter().for_each(|block| residents[block.index()].push(node));
     }
     let mut notes = vec![None; dag.nodes.len()];
+    let mut were_mediump = vec![None; dag.nodes.len()];
     let mut flags: Vec<Flags> = dag.nodes.iter().map(|node| node.flags | scope.flags()).collect();
     for value in
         cfg.reachable().flat_map(|id| &function[id].insts).filter(|value| replaced[value.index()])
@@ -52,13 +57,24 @@ pub fn place(
             if strict[value.index()] {
                 flags[node as usize] |= Flags::STRICT;
             }
+            *were_mediump[node as usize].get_or_insert(true) &=
+                function[*value].flags.has(Flags::MEDIUMP);
             let meta = notes[node as usize].get_or_insert(function[*value].meta);
             meta.name = if meta.name == 0 { function[*value].meta.name } else { meta.name };
         }
     }
     let values = vec![None; dag.nodes.len()];
-    let mut placer =
-        Placer { module, function: function.clone(), graph, dag, flags, blocks, values, notes };
+    let mut placer = Placer {
+        module,
+        function: function.clone(),
+        graph,
+        dag,
+        flags,
+        were_mediump,
+        blocks,
+        values,
+        notes,
+    };
     for id in cfg.reachable() {
         let mut location = 0;
         for value in std::mem::take(&mut placer.function[id].insts) {
@@ -193,16 +209,27 @@ impl Placer<'_> {
         let args: crate::ir::Args =
             node.args.iter().filter_map(|&arg| self.values[arg as usize]).collect();
         let mut flags = self.flags[index];
-        // Moving lanes has the precision of what is moved.
-        let precisions =
-            args.iter().map(|&arg| &self.function[arg]).filter(|arg| !arg.op.is_floating());
         if !matches!(op, Op::Math(_))
-            && precisions.map(|arg| arg.flags.has(Flags::MEDIUMP)).min() == Some(true)
+            && self.were_mediump[index] == Some(true)
+            && args.iter().all(|&arg| self.fits_half(arg))
         {
             flags |= Flags::MEDIUMP;
         }
         let meta = self.notes[index].unwrap_or(Meta { location, ..Meta::default() });
         self.function.append(block, Inst { op, ty: node.ty.into(), args, flags, meta })
+    }
+
+    /// Whether a value loses nothing in 16 bits that it may not have lost already.
+    fn fits_half(&self, value: Value) -> bool {
+        let inst = &self.function[value];
+        let Some(Constant { ty, lanes }) = self.module.constant(inst.op) else {
+            return inst.op == Op::Undef || inst.flags.has(Flags::MEDIUMP);
+        };
+        let half = Scalar::new(ty.scalar.kind, 16);
+        lanes
+            .iter()
+            .map(|&bits| ty.scalar.decode(bits))
+            .all(|number| half.decode(half.encode(number)) == number)
     }
 
     /// What a debugger is told of a value: itself if it has been computed here, or else nothing.

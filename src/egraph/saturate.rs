@@ -4,11 +4,12 @@ use egg::{Id, Language};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::facts::Facts;
+use super::facts::{Facts, Variance};
 use super::graph::Graph;
 use super::language::{Head, Node};
 use super::levels::{self, Relevel};
 use super::matcher::{Compiled, Match};
+use super::scale::SAFE_DEGREE;
 use super::snapshot::Snapshot;
 use super::{Budget, Setting};
 use crate::ir::{Constant, Flags, FloatMode, Math, Numeric, Scalar};
@@ -16,8 +17,6 @@ use crate::rules::{Builder, Literal};
 
 /// The most rounds of the shrinking rules alone.
 const SHRINKING_ROUNDS: usize = 3;
-/// A product of this many operands within 2^-30..2^30 is still finite.
-const SAFE_DEGREE: f32 = 4.0;
 /// What `mediump` and `f16` can surely hold.
 const HALF_RANGE: f64 = 16384.0;
 /// A smaller addend is taken for a guard against zero.
@@ -133,6 +132,7 @@ fn is_unsafe(graph: &Graph, compiled: &Compiled, found: &Match) -> bool {
     found.flags.has(Flags::PRECISE)
         || is_guarded_sum(graph, found.class)
         || compiled.right.operation().is_some() && any_operand(|facts| facts.is_extreme)
+ || !compiled.rule.is_definition() && compiled.right.operation().is_some() && any_operand(|facts| facts.scale.may_explode)
         // Infinite terms of both signs sum to a NaN, which `min` and `max` drop; an infinite sum stays.
         || compiled.crosses_sum && graph.drops_nans && any_operand(|facts| facts.has_pole)
 }
@@ -143,9 +143,9 @@ fn apply(graph: &mut Graph, compiled: &Compiled, found: &Match) {
         return;
     }
     let operands = compiled.used.iter().map(|&index| found.bindings[index]);
-    let mut right = RightSide { graph, found, exact, made: SmallVec::new() };
+    let is_definition = compiled.rule.is_definition();
+    let mut right = RightSide { graph, found, exact, is_definition, made: SmallVec::new() };
     let Some(result) = compiled.right.build(&mut right, left.ty) else { return };
-    let is_definition = compiled.rule.left.size() <= 1;
     let safe = exact
         || right.fits_precision(result)
             && (is_definition || right.keeps_scale(&left, operands, result));
@@ -157,19 +157,21 @@ fn apply(graph: &mut Graph, compiled: &Compiled, found: &Match) {
     }
 }
 
-/// Whether a class is `x + epsilon`, where the terms of `x` may cancel. Regrouped, the sum would add
-/// `epsilon` to one of those terms, and rounding would swallow it.
+/// Whether a class may be `x + epsilon`, where the terms of `x` may cancel. Regrouped, the sum would
+/// add `epsilon` to one of those terms, and rounding would swallow it.
 fn is_guarded_sum(graph: &Graph, class: Id) -> bool {
-    let is_epsilon = |&term: &Id| {
-        graph.constant_of(term).is_some_and(|Constant { ty, lanes }| {
+    let sum = graph.facts(class);
+    let may_be_epsilon = |&term: &Id| match (graph.constant_of(term), graph.facts(term).variance) {
+        (Some(Constant { ty, lanes }), _) => {
             let mut sizes = lanes.iter().map(|&bits| ty.scalar.decode(bits).abs());
             sizes.any(|size| 0.0 < size && size < LARGEST_EPSILON)
-        })
+        }
+        (None, Variance::Constant) => true,
+        (None, Variance::Uniform) => sum.must_not_vanish,
+        (None, Variance::Varying) => false,
     };
-    let bounds = graph.facts(class).bounds;
     let mut sums = graph.egraph[class].iter().filter(|node| node.math() == Some(Math::Add));
-    (bounds.low..=bounds.high).contains(&0.0)
-        && sums.any(|sum| sum.children().iter().any(is_epsilon))
+    sum.bounds.has_zero() && sums.any(|sum| sum.children().iter().any(may_be_epsilon))
 }
 
 /// Whether a stand-in provably stays on the same side of -1, 0 and 1 as the value does. Square roots
@@ -186,6 +188,8 @@ struct RightSide<'a> {
     graph: &'a mut Graph,
     found: &'a Match,
     exact: bool,
+    /// Whether the rule only spells out what one operation computes.
+    is_definition: bool,
     /// Each value that is computed, as a class and the power that it is raised to.
     made: SmallVec<[(Id, i32); 8]>,
 }
@@ -199,9 +203,10 @@ impl RightSide<'_> {
 
     /// Whether no new value grows or shrinks with the inputs much faster than the old ones.
     fn keeps_scale(&self, left: &Facts, operands: impl Iterator<Item = Id>, result: Id) -> bool {
-        let known = operands.map(|class| self.graph.facts(class).degree.abs());
-        let limit = known.fold(SAFE_DEGREE.max(left.degree.abs()), f32::max);
-        self.intermediates(result).all(|(facts, power)| facts.degree.abs() * power as f32 <= limit)
+        let known = operands.map(|class| self.graph.facts(class).scale.degree.abs());
+        let limit = known.fold(SAFE_DEGREE.max(left.scale.degree.abs()), f32::max);
+        self.intermediates(result)
+            .all(|(facts, power)| facts.scale.degree.abs() * power as f32 <= limit)
     }
 
     /// Whether, at half precision, every new value is proved not to overflow.
@@ -233,6 +238,16 @@ impl Builder for RightSide<'_> {
     fn apply(&mut self, op: Math, ty: Numeric, operands: &[Id]) -> Option<Id> {
         let float = if self.exact { FloatMode::Strict } else { FloatMode::Relaxed };
         let class = self.graph.math(op, ty, self.found.flags, operands, float);
+        let is_new = self.made.contains(&(operands[0], 1));
+        let magnifies = matches!(op, Math::Rcp | Math::Rsqrt | Math::Sqrt);
+        if !self.exact
+            && is_new
+            && magnifies
+            && self.graph.facts(operands[0]).scale.may_vanish
+            && !self.is_definition
+        {
+            return None;
+        }
         match op {
             Math::Neg => {}
             Math::Normalize | Math::Length => self.made.push((operands[0], 2)),

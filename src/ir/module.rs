@@ -60,6 +60,8 @@ pub struct Variable {
     pub position: Option<Path>,
     /// The parts that are `invariant`.
     pub invariant: Vec<Path>,
+    /// Whether another variable may name the same memory.
+    pub aliased: bool,
     /// Whether its type may be loaded and stored but not computed with.
     pub storage_only: bool,
 }

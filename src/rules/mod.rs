@@ -54,6 +54,13 @@ pub struct Rule {
     pub guards: Vec<Guard>,
 }
 
+impl Rule {
+    /// Whether it rewrites one operation, whatever its operands are.
+    pub fn is_definition(&self) -> bool {
+        self.left.size() <= 1
+    }
+}
+
 /// A pattern variable.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Variable {

@@ -55,8 +55,8 @@ fn an_epsilon_guard_survives() {
     );
     assert_eq!(guarded.effects(&[("a[0]", 1.0)]), ["out[0] = 100000000.0"]);
     let regrouped =
-        relaxed("%e = exp2 f32 %a\n%f = add f32 %e, 1.0\n%x = add f32 %f, 2.0\nstore @out, %x");
-    assert_eq!(regrouped.stored("out"), "(add (exp2 a) 3.0)");
+        relaxed("%e = abs f32 %a\n%f = add f32 %e, 1.0\n%x = add f32 %f, 2.0\nstore @out, %x");
+    assert_eq!(regrouped.stored("out"), "(add (abs a) 3.0)");
 }
 
 #[test]
@@ -151,4 +151,32 @@ fn a_huge_constant_factor_stays_where_it_is() {
         relaxed(&body).stored("out").contains("(dot u v)")
     };
     assert_eq!(["3.0", "1e20"].map(moves), [true, false]);
+}
+
+#[test]
+fn steep_divisors_are_not_merged() {
+    let merges = |op| {
+        let quotient = |x| {
+            format!("%e{x} = {op} f32 %{x}\n%f{x} = add f32 %e{x}, 1.0\n%g{x} = rcp f32 %f{x}\n")
+        };
+        let body =
+            format!("{}{}%x = mul f32 %ga, %gb\nstore @out, %x", quotient("a"), quotient("b"));
+        relaxed(&body).count("rcp") == 1
+    };
+    assert_eq!(["abs", "exp2"].map(merges), [true, false]);
+    let weights =
+        "%x = abs f32 %a\n%y = neg f32 %x\n%e = exp2 f32 %y\n%f = rcp f32 %e\n%z = rcp f32 %b";
+    assert_eq!(relaxed(&format!("{weights}\n%o = mul f32 %f, %z\nstore @out, %o")).count("rcp"), 2);
+}
+
+#[test]
+fn a_uniform_or_specialized_epsilon_survives() {
+    let stays_last = |epsilon, last| {
+        let body = format!(
+            "%m = convert f32 @mode\n%e = dot f32 %u, %v\n%x = add f32 %e, %{epsilon}\n%y = {last} f32 %x\nstore @out, %y"
+        );
+        relaxed(&body).count("dot") == 1
+    };
+    assert!(stays_last("m", "sin") && stays_last("s", "rsqrt"));
+    assert!(!stays_last("s", "sin") && !stays_last("a", "rsqrt"));
 }

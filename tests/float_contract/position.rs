@@ -107,3 +107,19 @@ fn a_depth_pass_matches_its_colour_pass() {
         assert_eq!(found, position(&written(&colour, &at(other))));
     }
 }
+
+#[test]
+fn a_loop_before_the_position_has_no_say_in_it() {
+    let after_loop = |start| {
+        let body = format!(
+            "jump turn(%p, 0)\nturn(%sum: f32x4, %n: i32):\n%again = lt bool %n, %i\nloop done, next
+             branch %again, next, done\nnext:\n%more = add f32x4 %sum, %p\n%m = add i32 %n, 1\njump turn(%more, %m)
+             done:\n%PV = matmul f32x4x4 %P, %V\n%x = matmul f32x4 %PV, %{start}\nstore @position, %x
+             %y = matmul f32x4 %PV, %sum\nstore @out4, %y"
+        );
+        let outcome = crate::support::relaxed(&body);
+        ["position", "out4"]
+            .map(|output| outcome.stored(output).starts_with("(matmul P (matmul V "))
+    };
+    assert_eq!(["p", "sum"].map(after_loop), [[true; 2]; 2]);
+}

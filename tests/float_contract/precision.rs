@@ -65,3 +65,27 @@ fn a_newton_step_is_kept() {
     let without = relaxed("%y = rsqrt f32 %a\n%x = rcp f32 %y\nstore @out, %x");
     assert_eq!(without.stored("out"), "(sqrt a)");
 }
+
+#[test]
+fn a_mediump_direction_is_normalized_again() {
+    let normalizes = |flag| {
+        let body =
+            format!("%n = normalize f32x3 %u {flag}\n%x = normalize f32x3 %n\nstore @out3, %x");
+        relaxed(&body).count("normalize")
+    };
+    assert_eq!(["", "mediump"].map(normalizes), [1, 2]);
+}
+
+#[test]
+fn a_vector_is_mediump_only_if_it_was_and_its_lanes_are() {
+    let is_mediump = |last, flag| {
+        let body = format!(
+            "%m = sin f32x3 %u mediump\n%x = construct f32x4 %m, {last} {flag}\nstore @out4, %x"
+        );
+        let outcome = relaxed(&body);
+        let vector = outcome.all("construct").next().unwrap();
+        outcome.function()[vector].flags.has(eggshade::ir::Flags::MEDIUMP)
+    };
+    assert!(is_mediump("1.0", "mediump"));
+    assert!(!is_mediump("1.0", "") && !is_mediump("0.99999", "mediump"));
+}

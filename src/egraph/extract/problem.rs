@@ -107,7 +107,7 @@ impl Problem {
             ids: vec![NONE; snapshot.size() * 4],
             options: Vec::new(),
         };
-        let roots = input
+        let roots: Vec<u32> = input
             .roots
             .iter()
             .filter_map(class_of)
@@ -126,9 +126,21 @@ impl Problem {
             children.push(needed);
             vertices.push(Vertex {
                 options: start as u32..builder.options.len() as u32,
-                frequency: frequency(input.loop_depths[builder.time(wanted.class) as usize]) as i64,
+                frequency: 0,
                 lanes: all_lanes(snapshot.facts(wanted.class).ty),
             });
+        }
+        // A value runs as often as its operands change, but no more often than it is used.
+        let frequency_at = |time: u32| frequency(input.loop_depths[time as usize]) as i64;
+        let root_uses = input.roots.iter().map(|root| frequency_at(input.times[root.index()]));
+        let mut pending: Vec<(u32, i64)> = roots.iter().copied().zip(root_uses).collect();
+        while let Some((vertex, uses)) = pending.pop() {
+            let index = vertex as usize;
+            let runs = uses.min(frequency_at(builder.time(builder.uses[index].class)));
+            if runs > vertices[index].frequency {
+                vertices[index].frequency = runs;
+                pending.extend(children[index].iter().map(|&child| (child, runs)));
+            }
         }
         let Builder { options, shapes, ids, .. } = builder;
         let (parents, components) = (graph::reversed(&children), graph::components(&children));

@@ -42,6 +42,8 @@ pub struct Facts {
     pub types: FxHashMap<Type, TypeFacts>,
     /// How many globals have each key.
     keys: FxHashMap<u64, u64>,
+    /// The first global with each descriptor set and binding.
+    bindings: FxHashMap<(Option<u32>, u32), usize>,
     pub unknown_opcode: Option<u32>,
     pub vulkan_memory_model: bool,
     /// Whether a rounding or flushing mode makes float arithmetic differ from the IR's.
@@ -370,10 +372,25 @@ impl<'a> Reader<'a> {
                 || class == StorageClass::Uniform as u32 && !facts.is_writable_block,
             position: facts.position.filter(|_| space == Space::Output),
             invariant: facts.invariant,
+            aliased: self.annotations.has(id, Decoration::Aliased),
             storage_only: facts.storage_only,
         };
         self.add_global(id, ty, mix(key, facts.digest), GlobalKind::Variable(variable));
+        self.note_binding(id);
         Ok(())
+    }
+
+    /// Marks the newest global, and the first that has its binding, as aliased.
+    fn note_binding(&mut self, id: u32) {
+        let Some(binding) = self.annotations.operand(id, Decoration::Binding) else { return };
+        let slot = (self.annotations.operand(id, Decoration::DescriptorSet), binding);
+        let newest = self.module.globals.len() - 1;
+        let first = *self.facts.bindings.entry(slot).or_insert(newest);
+        for index in [first, newest].into_iter().filter(|_| first != newest) {
+            if let GlobalKind::Variable(variable) = &mut self.module.globals[index].kind {
+                variable.aliased = true;
+            }
+        }
     }
 
     /// Tracing a ray may move an invocation to another subgroup or processor.

@@ -29,7 +29,7 @@ impl Body<'_, '_> {
                     &self.function,
                     &Inst::new(Op::Access, ty, &args),
                 ) {
-                    return self.leave_unmodelled(args.first().copied());
+                    return Ok(false);
                 }
                 let pointer = self.push(Op::Access, ty, &args);
                 if op == Core::InBoundsAccessChain {
@@ -72,16 +72,6 @@ impl Body<'_, '_> {
             _ => return Ok(false),
         }
         Ok(true)
-    }
-
-    /// A pointer that is not modelled may alias anything but the invocation's own variables.
-    fn leave_unmodelled(&self, base: Option<Value>) -> Result<bool> {
-        match base.and_then(|base| self.reader.module.space(&self.function, base)) {
-            Some(Space::Function | Space::Private) => {
-                super::unsupported("a local variable of a type that is not modelled is indexed")
-            }
-            _ => Ok(false),
-        }
     }
 
     fn pointee(&self, pointer: Value) -> Option<Type> {

@@ -4,14 +4,16 @@ use rustc_hash::FxHashMap;
 
 use super::dead::incoming_values;
 use crate::ir::cfg::Cfg;
-use crate::ir::{BlockId, Flags, Function, Inst, Math, Module, Op, Path, Value, Variable};
+use crate::ir::{
+    BlockId, Flags, Function, Inst, Math, Module, Op, Path, Space, TypeDef, Value, Variable,
+};
 
 /// A piece of memory, as far as stores and loads can be told apart.
 #[derive(PartialEq, Eq, Hash, Clone, Copy)]
 enum Region {
     Local(Value),
     Global(Op),
-    /// Reached through a computed pointer, which may lead to any buffer.
+    /// Reached through a computed pointer or an aliased variable, which may lead to any buffer.
     Unknown,
 }
 
@@ -22,18 +24,31 @@ fn regions<'a>(
 ) -> impl Iterator<Item = Region> + 'a {
     let touches_memory =
         matches!(inst.op, Op::Load | Op::Store | Op::Intrinsic(_)) && !module.is_debug(inst);
-    let pointers = inst
-        .args
-        .iter()
-        .filter(move |&&arg| touches_memory && module.space(function, arg).is_some());
-    pointers.map(|&pointer| {
+    let operands = inst.args.iter().filter(move |_| touches_memory);
+    operands.filter_map(|&operand| {
+        // An image counts as part of the variable that its handle was loaded from.
+        let handle = module.origin(function, operand).0;
+        let is_image = function[handle].op == Op::Load
+            && module.types.definition(function[handle].ty) == Some(&TypeDef::Opaque);
+        let pointer = if is_image { function[handle].args[0] } else { operand };
+        module.space(function, pointer)?;
         let root = module.origin(function, pointer).0;
-        match function[root].op {
+        Some(match function[root].op {
             Op::Variable => Region::Local(root),
-            op @ Op::Global(_) => Region::Global(op),
+            op @ Op::Global(_) if module.variable(op).is_some_and(|variable| !variable.aliased) => {
+                Region::Global(op)
+            }
             _ => Region::Unknown,
-        }
+        })
     })
+}
+
+/// Whether a computed pointer or another variable can lead to a global's memory, and change it.
+fn is_reachable_by_others(module: &Module, global: Op) -> bool {
+    let Op::Global(id) = global else { return false };
+    let space = module.types.pointer(module.globals[id.index()].ty).map(|(space, _)| space);
+    matches!(space, Some(Space::Buffer | Space::Shared))
+        && module.variable(global).is_some_and(|variable| !variable.read_only)
 }
 
 /// For each value, whether it is one of `roots` or feeds one.
@@ -74,10 +89,9 @@ pub fn slice(module: &Module, function: &Function, cfg: &Cfg, roots: Vec<Value>)
         }
         for region in regions(module, function, inst).filter(|_| inst.op != Op::Store) {
             let aliases = |other: &Region| match (region, other) {
-                (Region::Global(op), Region::Unknown) => {
-                    module.variable(op).is_some_and(|v| !v.read_only)
+                (Region::Global(op), Region::Unknown) | (Region::Unknown, &Region::Global(op)) => {
+                    is_reachable_by_others(module, op)
                 }
-                (Region::Unknown, Region::Global(_)) => true,
                 _ => region == *other,
             };
             pending.extend(

@@ -227,6 +227,7 @@ impl<'a> Printer<'a> {
     fn variable(&self, variable: &Variable, ty: Type) -> String {
         let mut text = attributes([
             ("read-only", variable.read_only),
+            ("aliased", variable.aliased),
             ("storage-only", variable.storage_only),
         ]);
         text.extend(variable.position.iter().map(|part| path("position", part)));

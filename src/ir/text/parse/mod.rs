@@ -250,6 +250,8 @@ impl<'a> Parser<'a> {
         loop {
             if self.tokens.eat("read-only") {
                 variable.read_only = true;
+            } else if self.tokens.eat("aliased") {
+                variable.aliased = true;
             } else if self.tokens.eat("storage-only") {
                 variable.storage_only = true;
             } else if self.tokens.eat("position") {
