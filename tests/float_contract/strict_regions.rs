@@ -142,18 +142,20 @@ fn a_strict_power_is_not_shared_with_a_relaxed_one() {
 
 #[test]
 fn strictness_follows_an_alias() {
-    let is_regrouped = |aliased| {
+    let is_regrouped = |aliased, ty, op| {
         let text = format!(
             "global @m: ptr push f32x4x4 read-only\nglobal @v: ptr input f32x4 read-only
-             global @written: ptr buffer f32x4 {aliased}\nglobal @read: ptr buffer f32x4 {aliased}
+             global @written: ptr buffer f32x4 {aliased}\nglobal @read: ptr buffer {ty} {aliased}
              global @out: ptr output f32x4\nentry fragment main\nmain() {{
              %m = load f32x4x4 @m\n%v = load f32x4 @v\n%mm = matmul f32x4x4 %m, %m\n%x = matmul f32x4 %mm, %v
-             store @written, %x\n%y = load f32x4 @read\n%z = floor f32x4 %y\nstore @out, %z\nreturn\n}}"
+             store @written, %x\n%y = load {ty} @read\n%z = {op} f32x4 %y\nstore @out, %z\nreturn\n}}"
         );
         let options =
             crate::support::options(eggshade::FloatMode::Relaxed, eggshade::Effort::Default);
         let outcome = crate::support::optimize(&crate::support::ir::parse(&text), &options);
         outcome.stored("written") == "(matmul m (matmul m v))"
     };
-    assert_eq!(["", "aliased"].map(is_regrouped), [true, false]);
+    for (ty, op) in [("f32x4", "floor"), ("u32x4", "convert")] {
+        assert_eq!(["", "aliased"].map(|aliased| is_regrouped(aliased, ty, op)), [true, false]);
+    }
 }

@@ -130,6 +130,12 @@ pub fn stores_to(
 /// what a rewrite may lose.
 fn is_discontinuous(module: &Module, function: &Function, inst: &Inst) -> bool {
     use Math::*;
+    if inst.op == Op::Load {
+        // Reading an alias as integers is a bit cast of whatever was stored there.
+        let variable = module.variable(function[module.origin(function, inst.args[0]).0].op);
+        return !inst.ty.is_float()
+            && variable.is_some_and(|variable| variable.aliased && !variable.read_only);
+    }
     let Op::Math(op) = inst.op else {
         return module.intrinsic(inst.op).is_some_and(|intrinsic| intrinsic.discontinuous);
     };
@@ -158,8 +164,10 @@ pub fn strict_values(module: &Module, function: &Function, cfg: &Cfg) -> Vec<boo
 /// Keeps each `pow` in a strict region apart from equal ones outside. Drivers make `x * x` of
 /// `pow(x, 2.0)` unless it feeds something invariant, and shaders count on that for negative `x`.
 pub fn keep_strict_powers(module: &Module, function: &mut Function, cfg: &Cfg) {
+    let has_fixed_exponent =
+        |inst: &Inst| inst.op == Op::Math(Math::Pow) && function[inst.args[1]].op.is_floating();
     let powers: Vec<Value> =
-        function.placed().filter(|&value| function[value].op == Op::Math(Math::Pow)).collect();
+        function.placed().filter(|&value| has_fixed_exponent(&function[value])).collect();
     if powers.len() > 1 {
         let strict = strict_values(module, function, cfg);
         powers
