@@ -1,6 +1,7 @@
 //! Searches for a cheaper function: load its arithmetic into an e-graph, saturate it with rules,
 //! extract by a target's cost, and place the result back among the function's effects.
 
+mod apply;
 mod bounds;
 mod cost;
 mod driver;

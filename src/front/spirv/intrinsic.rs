@@ -240,7 +240,10 @@ impl Body<'_, '_> {
     /// explicit ones share its scale, and implicit ones are differences of the coordinate as given.
     fn is_cube_lookup(&self, op: Core, parsed: &dr::Instruction, args: &Args) -> bool {
         use Core::*;
-        let has_gradients = |operand: &Operand| matches!(operand, Operand::ImageOperands(mask) if mask.contains(ImageOperands::GRAD));
+        let has_gradients = |operand: &Operand| match operand {
+            Operand::ImageOperands(mask) => mask.contains(ImageOperands::GRAD),
+            _ => false,
+        };
         matches!(op, ImageSampleExplicitLod | ImageSampleDrefExplicitLod | ImageGather)
             && args.len() >= 2
             && self

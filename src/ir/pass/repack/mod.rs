@@ -21,7 +21,8 @@ pub fn repack(
 ) -> Option<Function> {
     let is_candidate = |&value: &Value| {
         let inst = &function[value];
-        matches!(inst.op, Op::Math(op) if op.is_lanewise() && !matches!(op, Math::Select | Math::Ldexp | Math::Convert))
+        let mixes_types = matches!(inst.op, Op::Math(Math::Select | Math::Ldexp | Math::Convert));
+        matches!(inst.op, Op::Math(op) if op.is_lanewise() && !mixes_types)
             && inst.flags == flags
             && inst
                 .ty
