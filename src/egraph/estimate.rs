@@ -31,7 +31,7 @@ struct Estimator<'a> {
     variances: Vec<Variance>,
     code: ScalarCode,
     lanes: Vec<SmallVec<[Ref; 4]>>,
-    /// For each scalar, the loop depth of its deepest input.
+    /// For each scalar, the loop depth of its deepest input, or of its own block if that is less.
     depths: Vec<u8>,
     /// The runs of scalars that loops made, outer loops first.
     loops: Vec<Range<usize>>,

@@ -60,7 +60,8 @@ pub struct Facts {
     /// Whether it has a constant factor outside the range that inexact rules are tested on.
     pub(super) is_extreme: bool,
     length: Norm,
-    assembled: bool,
+    /// Whether it is put together from separate lanes or columns.
+    pub(super) assembled: bool,
 }
 
 impl Facts {
@@ -157,11 +158,6 @@ impl Facts {
             facts.length = facts.length.min(Norm::AtMostOne);
         }
         facts
-    }
-
-    /// Whether it is put together from separate lanes or columns.
-    pub(super) fn is_assembled(&self) -> bool {
-        self.assembled
     }
 
     /// What still holds if the driver computes the value in 16 bits.

@@ -25,7 +25,7 @@ pub struct Input {
 }
 
 /// For each value, how many invocations share it. Integer loop counters are taken to be uniform
-/// if they start so; only costs depend on this.
+/// if they start so. It is a hint: no rewrite is right only because of it.
 pub fn variances(module: &Module, function: &Function, cfg: &Cfg) -> Vec<Variance> {
     let mut variances = vec![Variance::Constant; function.insts.len()];
     for id in cfg.reachable() {
@@ -79,10 +79,7 @@ pub fn load(
     scope: Scope,
 ) -> (Graph, Input) {
     let cfg = setting.cfg;
-    let strict = match setting.float {
-        FloatMode::Relaxed => pass::strict_values(module, function, cfg),
-        FloatMode::Strict => vec![true; function.insts.len()],
-    };
+    let strict = pass::exact_values(module, function, cfg, setting.float);
     let variances = variances(module, function, cfg);
     let is_arithmetic = |value: Value| {
         module.is_movable(function, &function[value]) && scope.sees(&function[value])

@@ -30,7 +30,7 @@ use crate::ir::{BlockId, Flags, FloatMode, Function, Inst, Module, Op, Stage, pa
 /// The arithmetic that a search may change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
-    /// That which is flagged as the position's. Nothing else has any influence.
+    /// That which is flagged as the position's. No other arithmetic is loaded or priced.
     Position,
     /// All other. It may reuse the position's values.
     Rest,

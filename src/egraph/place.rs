@@ -9,9 +9,7 @@ use super::graph::Graph;
 use super::language::Head;
 use super::load::fixed_uses;
 use crate::ir::cfg::Cfg;
-use crate::ir::{
-    BlockId, Constant, Flags, Function, Inst, IntrinsicKind, Meta, Module, Op, Scalar, Value,
-};
+use crate::ir::{BlockId, Constant, Flags, Function, Inst, Meta, Module, Op, Scalar, Value};
 
 struct Placer<'a> {
     module: &'a mut Module,
@@ -134,10 +132,8 @@ fn choose_blocks(
     fixed_uses(module, function, cfg, |value, block, user| {
         if replaced[value.index()] {
             // A derivative reads its operand in neighbours that may have left at a branch in between.
-            let intrinsic = user.and_then(|user| module.intrinsic(function[user].op));
-            let reads_neighbours = intrinsic.is_some_and(|i| {
-                matches!(i.kind, IntrinsicKind::Texture | IntrinsicKind::Derivative)
-            });
+            let reads_neighbours =
+                user.is_some_and(|user| module.reads_neighbours(&function[user]));
             use_in(
                 &mut blocks[dag.values[&value] as usize],
                 homes[value.index()].filter(|_| reads_neighbours).unwrap_or(block),

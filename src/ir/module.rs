@@ -269,6 +269,11 @@ pub struct Module {
 }
 
 impl Module {
+    /// For each function, the functions that it calls.
+    pub fn call_graph(&self) -> super::graph::Adjacency {
+        self.functions.iter().map(|f| f.callees().map(|id| id.0).collect()).collect()
+    }
+
     /// The id of a constant, which is added if it is new.
     pub fn intern(&mut self, constant: Constant) -> ConstantId {
         ConstantId::at(self.constants.insert_full(constant).0)
@@ -334,6 +339,13 @@ impl Module {
     pub fn is_debug(&self, inst: &Inst) -> bool {
         self.intrinsic(inst.op).is_some_and(|intrinsic| {
             matches!(intrinsic.kind, IntrinsicKind::DebugDeclare(_) | IntrinsicKind::DebugValue)
+        })
+    }
+
+    /// Whether an instruction reads its operands in neighbouring invocations too.
+    pub fn reads_neighbours(&self, inst: &Inst) -> bool {
+        self.intrinsic(inst.op).is_some_and(|intrinsic| {
+            matches!(intrinsic.kind, IntrinsicKind::Texture | IntrinsicKind::Derivative)
         })
     }
 

@@ -43,8 +43,7 @@ pub fn validate(module: &Module, function: &Function) -> Result<(), String> {
 
 /// How many functions the longest chain of calls has, or `None` if a function calls itself.
 pub(crate) fn call_depth(module: &Module) -> Option<usize> {
-    let callees: graph::Adjacency =
-        module.functions.iter().map(|f| f.callees().map(|id| id.0).collect()).collect();
+    let callees = module.call_graph();
     let mut depths: Vec<Option<usize>> = vec![None; callees.len()];
     for function in
         graph::postorder(callees.len(), 0..callees.len() as u32, |f| &callees[f as usize])

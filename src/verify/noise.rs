@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::inputs::fraction;
 use super::{Mismatch, Subject, Trial, distance, divergence};
 use crate::ir::interpret::{Place, Program, Run};
-use crate::ir::pass::{isolate_position, strict_values};
+use crate::ir::pass::{exact_values, isolate_position};
 use crate::ir::value::{Algebra, Exact, Lanes, Operand, expand, primitive};
 use crate::ir::{FloatMode, Function, Math, Numeric, Op, Scalar, Value, mix};
 
@@ -32,10 +32,7 @@ pub fn excuse(subject: &Subject, trial: &Trial, float: FloatMode, suspects: &mut
     let mut function = subject.inlined.clone();
     isolate_position(subject.module, &mut function, subject.cfg);
     let function = &function;
-    let strict = match float {
-        FloatMode::Relaxed => strict_values(subject.module, function, subject.cfg),
-        FloatMode::Strict => vec![true; function.insts.len()],
-    };
+    let strict = exact_values(subject.module, function, subject.cfg, float);
     let program = Program::new(subject.module, function, subject.stage);
     let quiet = trial.run(&program, subject, None);
     for seed in 0..RUNS {

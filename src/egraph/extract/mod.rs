@@ -7,7 +7,6 @@ mod problem;
 mod selection;
 mod shape;
 
-use egg::Language;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -54,9 +53,7 @@ pub fn extract(graph: &Graph, input: &Input, model: &dyn CostModel, budget: Budg
             option.children().iter().map(|&child| nodes[child as usize]).collect();
         nodes[vertex as usize] = match option.recipe {
             Recipe::Same => args[0],
-            Recipe::Node(node) => {
-                dag.spell(node.head, node.ty, node.flags, &args[..node.children().len()])
-            }
+            Recipe::Node(node) => dag.spell(node.head, node.ty, node.flags, &args),
             Recipe::Fused { sum, product, negated } => {
                 let mut term = dag.spell(Head::Math(Math::Mul), product, sum.flags, &args[..2]);
                 if negated {
@@ -72,10 +69,9 @@ pub fn extract(graph: &Graph, input: &Input, model: &dyn CostModel, budget: Budg
         .enumerate()
         .filter_map(|(value, class)| Some((Value::at(value), (*class)?)))
     {
-        let computed =
+        let mut computed =
             problem.vertex_of_input(graph.egraph.find(class)).map(|vertex| nodes[vertex as usize]);
-        dag.values
-            .extend(computed.into_iter().find(|&node| node != u32::MAX).map(|node| (value, node)));
+        dag.values.extend(computed.find(|&node| node != u32::MAX).map(|node| (value, node)));
     }
     dag.values.extend(
         input

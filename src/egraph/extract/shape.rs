@@ -117,7 +117,7 @@ impl<'a> Shapes<'a> {
         if self.class_profiles[usize::from(class)] == UNKNOWN {
             let facts = self.snapshot.facts(class);
             let mut constants = SmallVec::new();
-            if facts.constant.is_some() || facts.is_assembled() {
+            if facts.constant.is_some() || facts.assembled {
                 let constant =
                     |lane| if let Lane::Constant(bits) = lane { Some(bits) } else { None };
                 constants = self.snapshot.graph.lanes(&[class]).into_iter().map(constant).collect();

@@ -88,8 +88,7 @@ pub fn write(module: &Module, source: &Source, rewritten: &[(FunctionId, Functio
 
 /// For each function, whether its original words stay.
 fn kept_functions(module: &Module, source: &Source, bodies: &[Option<Vec<u32>>]) -> Vec<bool> {
-    let callees: graph::Adjacency =
-        module.functions.iter().map(|f| f.callees().map(|id| id.0).collect()).collect();
+    let callees = module.call_graph();
     let reached = |is_root: &dyn Fn(usize) -> bool| {
         let mut reached = vec![false; callees.len()];
         let roots = (0..callees.len()).filter(|&index| is_root(index)).map(|index| index as u32);

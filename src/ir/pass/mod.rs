@@ -13,7 +13,7 @@ pub use dead::remove_dead;
 pub use number::number_values;
 pub use position::isolate_position;
 pub use repack::repack;
-pub use slice::strict_values;
+pub use slice::{exact_values, strict_values};
 
 use super::cfg::Cfg;
 use super::{Entry, Function, Module, Unsupported};

@@ -111,10 +111,7 @@ impl Numbering<'_> {
         let earlier = self.known.entry(key).or_insert(value);
         let home = self.homes[earlier.index()].expect("a placed value");
         // Neighbours may leave a loop in different rounds, and meet again after it.
-        let needs_neighbours = self.module.intrinsic(inst.op).is_some_and(|intrinsic| {
-            matches!(intrinsic.kind, IntrinsicKind::Texture | IntrinsicKind::Derivative)
-        });
-        let its_loop = self.cfg.innermost_loop(home).filter(|_| needs_neighbours);
+        let its_loop = self.cfg.innermost_loop(home).filter(|_| self.module.reads_neighbours(inst));
         let after_its_loop = (its_loop.and_then(|header| self.function[header].structure.as_ref()))
             .is_some_and(|structure| self.cfg.rank(structure.merge) <= self.cfg.rank(block));
         if *earlier == value || self.cfg.dominates(home, block) && !after_its_loop {

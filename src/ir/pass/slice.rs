@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use super::dead::incoming_values;
 use crate::ir::cfg::Cfg;
 use crate::ir::{
-    BlockId, Flags, Function, Inst, Math, Module, Op, Path, Space, TypeDef, Value, Variable,
+    BlockId, Flags, FloatMode, Function, Inst, Math, Module, Op, Path, Space, TypeDef, Value,
+    Variable,
 };
 
 /// A piece of memory, as far as stores and loads can be told apart.
@@ -159,6 +160,19 @@ pub fn strict_values(module: &Module, function: &Function, cfg: &Cfg) -> Vec<boo
             || stores_to(module, function, inst, |variable| &variable.invariant)
     });
     slice(module, function, cfg, roots.collect())
+}
+
+/// For each value, whether it must keep every bit in this float mode.
+pub fn exact_values(
+    module: &Module,
+    function: &Function,
+    cfg: &Cfg,
+    float: FloatMode,
+) -> Vec<bool> {
+    match float {
+        FloatMode::Relaxed => strict_values(module, function, cfg),
+        FloatMode::Strict => vec![true; function.insts.len()],
+    }
 }
 
 /// Keeps each `pow` in a strict region apart from equal ones outside. Drivers make `x * x` of
